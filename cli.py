@@ -1,0 +1,6 @@
+"""Launcher: `python cli.py` is the `weaklink` command."""
+
+from weaklink.cli import main
+
+if __name__ == "__main__":
+    main()
