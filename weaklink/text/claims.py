@@ -69,3 +69,15 @@ def parse_fragments(text: str) -> Fragments:
     """Read what `format_fragments` writes, raising ValueError on anything else."""
     pairs = (piece.split("-") for piece in text.split(","))
     return tuple((int(start), int(end)) for start, end in pairs)
+
+
+def bare_cui(written: str) -> str:
+    """Return an id as weaklink spells it: without "MESH:" or "UMLS:", or stray spaces.
+
+    >>> bare_cui(" MESH:D003693"), bare_cui("OMIM:104300"), bare_cui("-1")
+    ('D003693', 'OMIM:104300', 'CUI-less')
+    """
+    cui = written.strip()
+    if cui[:5].upper() in ("MESH:", "UMLS:"):
+        cui = cui[5:].strip()
+    return CUI_LESS if cui.lower() in ("-1", "cui-less", "cuiless") else cui

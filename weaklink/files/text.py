@@ -1,0 +1,140 @@
+"""Opening users' files, gzipped or not, within limits that are set well above real use."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+from zipfile import ZipFile
+
+from weaklink.errors import ConfigError, InputError
+
+#: The most characters in one document.
+MAX_DOCUMENT = 20_000_000
+#: The most characters in one line, which may hold a whole document with its escapes.
+MAX_LINE = 64_000_000
+#: An archive may unpack to `FREE_EXPANSION` bytes and `MAX_EXPANSION` times its own size.
+#: Notes and vocabularies unpack to between 3 and 20 times theirs.
+FREE_EXPANSION, MAX_EXPANSION = 100_000_000, 200
+
+
+def plain_suffix(path: Path) -> str:
+    """Return a file's suffix in lower case, less any ".gz".
+
+    >>> plain_suffix(Path("NOTEEVENTS.CSV.gz"))
+    '.csv'
+    """
+    return without_gz(path).suffix.lower()
+
+
+def without_gz(path: Path) -> Path:
+    """Return the path that a file would have if it were not gzipped."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[BinaryIO]:
+    """Open a file, unpacking it if its name ends in ".gz". Any failure is an `InputError`."""
+    try:
+        with path.open("rb") as file:
+            yield file if without_gz(path) == path else io.BufferedReader(_Unpacked(path, file))
+    except FileNotFoundError:
+        raise InputError(path, "there is no such file. Check the path.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(path, "this is not a whole gzip file. Copy it again.") from None
+    except OSError as error:
+        raise InputError(path, f"the file cannot be read ({error.strerror}).") from None
+
+
+@contextmanager
+def open_text(
+    path: Path, encoding: str = "utf-8", newline: str | None = "", *, keep_bom: bool = False
+) -> Iterator[TextIO]:
+    """Open a text file, gzipped or not. Bytes outside `encoding` are an `InputError`.
+
+    Line ends are left as they are, and a UTF-8 byte order mark is dropped unless `keep_bom`.
+    """
+    codec = codec_name(encoding)
+    with open_bytes(path) as file:
+        try:
+            unmarked = "utf-8-sig" if codec == "utf-8" and not keep_bom else codec
+            yield io.TextIOWrapper(file, unmarked, newline=newline)
+        except UnicodeError:
+            fix = "Save it as UTF-8, or set `encoding` to its own, such as cp1252 or utf-16."
+            raise InputError(path, f"this is not {encoding} text. {fix}") from None
+
+
+def codec_name(encoding: str) -> str:
+    """Return Python's own name for a text encoding.
+
+    >>> codec_name("UTF8")
+    'utf-8'
+    """
+    try:
+        "a".encode(encoding)
+    except LookupError:
+        fix = "Use a name such as utf-8, cp1252 or utf-16."
+        raise ConfigError(f"`encoding`: {encoding!r} is not a text encoding. {fix}") from None
+    return codecs.lookup(encoding).name
+
+
+def read_lines(
+    path: Path, encoding: str = "utf-8", *, keep_ends: bool = False
+) -> Iterator[tuple[int, str]]:
+    """Yield each line's number, from 1, and the line without its end."""
+    with open_text(path, encoding) as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
+            if len(line) > MAX_LINE:
+                problem = f"the line is over the limit of {MAX_LINE:,} characters. Split it."
+                raise InputError(path, problem, number)
+            yield number, line if keep_ends else line.rstrip("\r\n")
+
+
+def read_note(path: Path, encoding: str = "utf-8") -> str:
+    """Return the untouched text of a file that is one document: every character counts."""
+    with open_text(path, encoding, keep_bom=True) as file:
+        text = file.read(MAX_DOCUMENT + 1)
+    check_document_size(path, len(text))
+    return text
+
+
+def check_document_size(path: Path, characters: int, line: int | None = None) -> None:
+    """Refuse a document that is over the limit."""
+    if characters > MAX_DOCUMENT:
+        problem = f"a document is over the limit of {MAX_DOCUMENT:,} characters. Split it."
+        raise InputError(path, problem, line)
+
+
+def check_zip(path: Path, archive: ZipFile) -> None:
+    """Refuse a zip archive that would unpack past the limit, before reading any of it."""
+    check_expansion(path, sum(member.file_size for member in archive.infolist()))
+
+
+def check_expansion(path: Path, unpacked: int, packed: int | None = None) -> None:
+    """Refuse `unpacked` bytes from `packed` ones (by default the whole file), if over the limit."""
+    packed = path.stat().st_size if packed is None else packed
+    if unpacked > FREE_EXPANSION + MAX_EXPANSION * packed:
+        problem = f"the file unpacks to over {MAX_EXPANSION} times its size, which is the limit."
+        raise InputError(path, f"{problem} If you trust it, unpack it first.")
+
+
+class _Unpacked(io.RawIOBase):
+    """A gzip stream that stops as soon as it has grown past the limit."""
+
+    def __init__(self, path: Path, packed: BinaryIO) -> None:
+        self._path, self._packed, self._stream = path, packed, gzip.GzipFile(fileobj=packed)
+        self._size = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto(buffer)
+        self._size += count
+        if self._size > FREE_EXPANSION:
+            check_expansion(self._path, self._size, self._packed.tell())
+        return count
