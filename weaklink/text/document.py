@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from weaklink.text.claims import NOT_ASSESSED, Attributes, Fragments, Vote
+from weaklink.text.sections import Section, find_sections
 from weaklink.text.sentences import sentence_starts
 from weaklink.text.tokens import MASK, PUNCTUATION, Tokens, tokenize, words_of
 
@@ -71,6 +72,11 @@ class Document:
         starts = self.sentence_starts
         pieces = zip(starts, [*starts[1:], len(self.text)], strict=True)
         return [self.span(a, a + len(kept)) for a, b in pieces if (kept := self.text[a:b].rstrip())]
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """Where each section starts, and its name from a fixed list. The first starts at 0."""
+        return find_sections(self.text)
 
     @cached_property
     def _masks(self) -> tuple[list[int], list[int]]:
@@ -160,6 +166,12 @@ class Span:
     def sentence(self) -> Span:
         """The sentence in which the span starts."""
         return self.doc.sentences[max(0, bisect_right(self.doc.sentence_starts, self.start) - 1)]
+
+    @property
+    def section(self) -> str | None:
+        """The name of the section in which the span starts, such as "family_history"."""
+        sections = self.doc.sections
+        return sections[bisect_right(sections, self.start, key=lambda s: s.start) - 1].name
 
     def words_before(self, count: int) -> list[str]:
         """Return up to `count` folded words before the span in its sentence, in text order."""

@@ -1,0 +1,151 @@
+"""ConText's algorithm: a trigger holds up to the end of its sentence, or a phrase that ends it."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numba import njit
+
+from weaklink.assertion.triggers import (
+    AFTER,
+    BEFORE,
+    ENDS,
+    FAMILY_MEMBER,
+    NEGATED,
+    NEXT,
+    OTHER,
+    PREVIOUS,
+    UNCERTAIN,
+    load_triggers,
+)
+from weaklink.text.claims import NOT_ASSESSED, Attributes, Fragments
+from weaklink.text.document import Document
+from weaklink.text.tokens import PUNCTUATION, WORD
+
+#: How many tokens a trigger reaches. A review of systems denies long lists; a hedge is local.
+_REACH_AFTER, _REACH_OF_A_HEDGE, _REACH_BEFORE = 60, 8, 5
+
+
+def assess(doc: Document, spans: Sequence[Fragments]) -> list[Attributes]:
+    """Return the negation, uncertainty, subject and section of each mention in a document.
+
+    >>> doc = Document("note", "Denies chest pain but has a cough.")
+    >>> [found.negated for found in assess(doc, [((7, 17),), ((28, 33),), ()])]
+    [True, False, None]
+    """
+    # What stands in the gap of "abdomen is not tender" counts, so the last fragment is assessed.
+    lasts = [offset for fragments in spans if fragments for offset in fragments[-1]]
+    if not lasts:
+        return [NOT_ASSESSED] * len(spans)
+    index, effects = load_triggers()
+    starts, ends, kinds, hashes = doc.token_arrays
+    triggers = index.find(hashes)
+    sentences = np.array(doc.sentence_starts)
+    found = iter(_find(np.array(lasts), starts, ends, kinds, sentences, *triggers, effects).tolist())
+    section_starts, sections = zip(*doc.sections, strict=True)
+    return [
+        _attributes(next(found), sections[bisect_right(section_starts, fragments[0][0]) - 1])
+        if fragments
+        else NOT_ASSESSED
+        for fragments in spans
+    ]
+
+
+@cache
+def _attributes(bits: int, section: str | None) -> Attributes:
+    in_family = bits & FAMILY_MEMBER or section == "family_history"
+    subject = "family_member" if in_family else "other" if bits & OTHER else "patient"
+    return Attributes(bool(bits & NEGATED), bool(bits & UNCERTAIN), subject, section)
+
+
+@njit(cache=True)
+def _find(
+    offsets: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    kinds: np.ndarray,
+    sentence_starts: np.ndarray,
+    firsts: np.ndarray,
+    stops: np.ndarray,
+    phrases: np.ndarray,
+    effects: np.ndarray,
+) -> np.ndarray:
+    """Return the bits that hold for each mention, whose start and end alternate in `offsets`."""
+    size = len(starts)
+    mention_firsts = np.searchsorted(ends, offsets[0::2], side="right")
+    mention_stops = np.searchsorted(starts, offsets[1::2])
+    opens_sentence = np.zeros(size + 1, np.bool_)
+    opens_sentence[np.searchsorted(starts, sentence_starts)] = True
+    opens_sentence[size] = True
+
+    # The "without" of "migraine without aura, gout" reaches no further than its own mention.
+    limits = np.full(size, size)
+    for first, stop in zip(mention_firsts, mention_stops):  # noqa: B905 (numba has no `strict`)
+        limits[first + 1 : stop - 1] = stop
+
+    marks = _mark(kinds, opens_sentence, firsts, stops, phrases, effects)
+    found = np.empty(len(mention_firsts), np.int64)
+    for mention, first in enumerate(mention_firsts):
+        found[mention] = _from_left(first, marks, opens_sentence, limits)
+        found[mention] |= _from_right(mention_stops[mention], marks, opens_sentence, kinds)
+    return found
+
+
+@njit(cache=True)
+def _mark(
+    kinds: np.ndarray,
+    opens_sentence: np.ndarray,
+    firsts: np.ndarray,
+    stops: np.ndarray,
+    phrases: np.ndarray,
+    effects: np.ndarray,
+) -> np.ndarray:
+    """Put the effects of the longest triggers on the tokens at their edges; shape (tokens, 5)."""
+    marks = np.zeros((len(kinds), effects.shape[1]), np.uint8)
+    chosen = np.full(len(kinds), -1)
+    for match in np.argsort(firsts - stops, kind="mergesort"):
+        first, last, effect = firsts[match], stops[match] - 1, effects[phrases[match]]
+        is_answer = kinds[first] == PUNCTUATION and first < last  # "Fever:" may end a line
+        broken = opens_sentence[first + 1 + is_answer : last + 1].any()
+        if broken or chosen[first : last + 1].max() >= 0:
+            continue
+        chosen[first : last + 1] = match
+        marks[last, AFTER], marks[last, NEXT] = effect[AFTER], effect[NEXT]
+        marks[first, BEFORE], marks[first, ENDS] = effect[BEFORE], effect[ENDS]
+        # "Fever: no." answers what stands before it, and "Lungs: no rales" does not.
+        goes_on = not opens_sentence[last + 1] and kinds[last + 1] == WORD
+        if not (goes_on and effect[AFTER]):
+            marks[first, PREVIOUS] = effect[PREVIOUS]
+            if effect[PREVIOUS] and kinds[first] == PUNCTUATION:
+                marks[last, AFTER] = 0
+    return marks
+
+
+@njit(cache=True)
+def _from_left(first: int, marks: np.ndarray, opens_sentence: np.ndarray, limits: np.ndarray) -> int:
+    found = ended = 0
+    for token in range(first - 1, max(first - _REACH_AFTER, 0) - 1, -1):
+        if opens_sentence[token + 1]:
+            break
+        if first - token > _REACH_OF_A_HEDGE:
+            ended |= UNCERTAIN
+        if first < limits[token]:
+            found |= marks[token, AFTER] & ~ended
+        if token == first - 1:
+            found |= marks[token, NEXT]
+        ended |= marks[token, ENDS]
+    return found
+
+
+@njit(cache=True)
+def _from_right(stop: int, marks: np.ndarray, opens_sentence: np.ndarray, kinds: np.ndarray) -> int:
+    found = ended = 0
+    for token in range(stop, stop + _REACH_BEFORE):
+        if opens_sentence[token]:
+            break
+        found |= marks[token, BEFORE] & ~ended
+        if token == stop:
+            found |= marks[token, PREVIOUS]
+        ended |= marks[token, ENDS]
+    return found

@@ -1,0 +1,30 @@
+"""The phrases of `triggers.txt`, compiled into an index and a table of what each one does."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from weaklink.matching.phrases import PhraseIndex
+from weaklink.text.phrase_lists import labelled_phrases
+from weaklink.text.tokens import normalize
+
+#: What a trigger can say of a mention, as bits.
+NEGATED, UNCERTAIN, FAMILY_MEMBER, OTHER = 1, 2, 4, 8
+#: Where it says so: the columns of the table of effects.
+AFTER, BEFORE, NEXT, PREVIOUS, ENDS = range(5)
+
+_BITS = {"negated": NEGATED, "uncertain": UNCERTAIN, "family_member": FAMILY_MEMBER, "other": OTHER}
+_COLUMNS = {"after": AFTER, "before": BEFORE, "next": NEXT, "previous": PREVIOUS, "ends": ENDS}
+
+
+@cache
+def load_triggers() -> tuple[PhraseIndex, np.ndarray]:
+    """Return the index of the triggers, and their effects as bits, of shape (triggers, 5)."""
+    effects: dict[str, list[int]] = {}
+    for phrase, label in labelled_phrases(Path(__file__).with_name("triggers.txt")):
+        row = effects.setdefault(normalize(phrase), [0] * len(_COLUMNS))
+        if label != "inert":
+            for meaning, column in map(str.split, label.split(", ")):
+                row[_COLUMNS[column]] |= _BITS[meaning]
+    return PhraseIndex.from_strings(list(effects)), np.array(list(effects.values()), np.uint8)
