@@ -31,6 +31,8 @@ class Vote(NamedTuple):
     score: float = 1.0
     semantic_type: str | None = None
     attributes: Attributes = NOT_ASSESSED
+    #: Set when the LF named no CUI and `cui` is the vocabulary's guess: how well the name fits.
+    link: float | None = None
 
 
 class Mention(NamedTuple):

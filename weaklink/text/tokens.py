@@ -5,6 +5,7 @@ only separate words, so "Crohn's-like" and "crohn like" have the same tokens. A 
 mask is one token that equals no word.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,18 @@ def tokenize(text: str) -> Tokens:
     """Split a text into tokens, whose offsets refer to it."""
     codes = np.frombuffer(fold(text).encode("utf-32-le"), np.uint32)
     return Tokens(*_scan(codes))
+
+
+def tokenize_all(texts: Sequence[str]) -> tuple[str, Tokens, np.ndarray]:
+    """Tokenise many short texts at once.
+
+    Returns the texts joined, the tokens of that, and the bounds of each text among the tokens,
+    of shape (texts + 1,).
+    """
+    joined = "\n".join(texts)
+    tokens = tokenize(joined)
+    offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
+    return joined, tokens, np.searchsorted(tokens.starts, offsets)
 
 
 def words_of(text: str, tokens: Tokens | None = None) -> list[str]:

@@ -1,0 +1,158 @@
+"""An index of token sequences that finds all of them in a text in one pass.
+
+A phrase is known by a 64-bit hash of its tokens' hashes. A bit filter of the phrases' beginnings
+ends the scan from most tokens after one probe, and the index is three flat arrays.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import njit
+
+from weaklink.text.tokens import tokenize_all
+
+#: A token with this hash is passed over inside a phrase, and neither starts nor ends one.
+SKIP = np.uint64(1)
+#: No phrase crosses a token with this hash, which is also that of a de-identification mask.
+BARRIER = np.uint64(0)
+
+_BITS_PER_ENTRY = 16
+_LONGEST_UNORDERED = 7
+_MIX, _COMPLETE = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
+
+
+class Found(NamedTuple):
+    """Where phrases occur, by first token and then by length; shapes (matches,)."""
+
+    firsts: np.ndarray
+    stops: np.ndarray
+    phrases: np.ndarray
+
+
+class PhraseIndex:
+    """Token sequences, each known by its position in the list that the index was built from.
+
+    >>> from weaklink.text.tokens import tokenize
+    >>> index = PhraseIndex.from_strings(["chest pain", "pain"])
+    >>> [array.tolist() for array in index.find(tokenize("No chest-pain.").hashes)]
+    [[1, 2], [3, 3], [0, 1]]
+    """
+
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.arrays = {name: arrays[name] for name in ("keys", "phrases", "filter", "ordered")}
+        *self._tables, ordered = self.arrays.values()
+        self._ordered = bool(ordered[0])
+        for table in self._tables:
+            table.flags.writeable = False  # so that numba compiles for one array type only
+
+    @classmethod
+    def build(cls, hashes: np.ndarray, bounds: np.ndarray, *, ordered: bool = True) -> Self:
+        """Index the phrases `hashes[bounds[i]:bounds[i + 1]]`, in their order or in any."""
+        entries = max(len(hashes) + len(bounds), 64) * _BITS_PER_ENTRY
+        bits = np.zeros(1 << (entries.bit_length() - 3), np.uint8)
+        keys = phrase_keys(hashes, bounds, ordered, bits)
+        phrases = np.argsort(keys, kind="stable").astype(np.int32)
+        return cls(
+            dict(keys=keys[phrases], phrases=phrases, filter=bits, ordered=np.array([ordered]))
+        )
+
+    @classmethod
+    def from_strings(cls, phrases: Sequence[str]) -> Self:
+        """Index phrases by their folded tokens."""
+        _, tokens, bounds = tokenize_all(phrases)
+        return cls.build(tokens.hashes, bounds)
+
+    def find(self, hashes: np.ndarray) -> Found:
+        """Return every occurrence of every phrase among a text's token hashes."""
+        return Found(*_find(hashes, *self._tables, self._ordered))
+
+    def get(self, hashes: np.ndarray) -> list[int]:
+        """Return the phrases that consist of exactly these tokens."""
+        return _get(hashes, *self._tables[:2], self._ordered).tolist()
+
+
+@njit(cache=True, inline="always")
+def _extend(key: np.uint64, token: np.uint64, ordered: bool) -> np.uint64:
+    mixed = (key + token if ordered else token) * _MIX
+    mixed ^= mixed >> np.uint64(29)
+    return mixed if ordered else key + mixed
+
+
+@njit(cache=True, inline="always")
+def _slot(bits: np.ndarray, key: np.uint64) -> tuple[np.uint64, np.uint8]:
+    byte = (key >> np.uint64(24)) & np.uint64(len(bits) - 1)
+    return byte, np.uint8(1) << np.uint8(key & np.uint64(7))
+
+
+@njit(cache=True, inline="always")
+def _has(bits: np.ndarray, key: np.uint64) -> bool:
+    byte, bit = _slot(bits, key)
+    return bits[byte] & bit != 0
+
+
+@njit(cache=True)
+def phrase_keys(
+    hashes: np.ndarray, bounds: np.ndarray, ordered: bool, bits: np.ndarray
+) -> np.ndarray:
+    """Return each phrase's key, and mark in `bits` what a scan may meet on the way to it."""
+    keys = np.empty(len(bounds) - 1, np.uint64)
+    for phrase in range(len(keys)):
+        key = np.uint64(0)
+        for token in hashes[bounds[phrase] : bounds[phrase + 1]]:
+            if token != SKIP:
+                key = _extend(key, token, ordered)
+                byte, bit = _slot(bits, key if ordered else token)
+                bits[byte] |= bit
+        byte, bit = _slot(bits, key * _COMPLETE)
+        bits[byte] |= bit
+        keys[phrase] = key
+    return keys
+
+
+@njit(cache=True)
+def _find(
+    hashes: np.ndarray, keys: np.ndarray, phrases: np.ndarray, bits: np.ndarray, ordered: bool
+) -> np.ndarray:
+    found = []
+    for first in range(len(hashes)):
+        if hashes[first] == SKIP:
+            continue
+        key = np.uint64(0)
+        for last in range(first, len(hashes)):
+            token = hashes[last]
+            if token == BARRIER or (not ordered and last - first == _LONGEST_UNORDERED):
+                break
+            if token == SKIP:
+                continue
+            key = _extend(key, token, ordered)
+            if not _has(bits, key if ordered else token):
+                break
+            if _has(bits, key * _COMPLETE):
+                at = _first_at_least(keys, key)
+                while at < len(keys) and keys[at] == key:
+                    found.append((first, last + 1, phrases[at]))
+                    at += 1
+    columns = np.empty((3, len(found)), np.int64)
+    for row, (first, stop, phrase) in enumerate(found):
+        columns[0, row], columns[1, row], columns[2, row] = first, stop, phrase
+    return columns
+
+
+@njit(cache=True)
+def _get(hashes: np.ndarray, keys: np.ndarray, phrases: np.ndarray, ordered: bool) -> np.ndarray:
+    key = np.uint64(0)
+    for token in hashes:
+        if token == BARRIER:
+            return phrases[:0]
+        if token != SKIP:
+            key = _extend(key, token, ordered)
+    start = stop = _first_at_least(keys, key)
+    while key != 0 and stop < len(keys) and keys[stop] == key:
+        stop += 1
+    return phrases[start:stop]
+
+
+@njit(cache=True)
+def _first_at_least(keys: np.ndarray, key: np.uint64) -> int:
+    return np.searchsorted(keys, key)

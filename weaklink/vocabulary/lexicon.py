@@ -1,0 +1,108 @@
+"""A set of names, compiled for matching and memory-mapped."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from weaklink.matching.phrases import PhraseIndex
+from weaklink.matching.simstring import SimStringIndex
+from weaklink.text.tokens import hash_words, tokenize
+from weaklink.vocabulary.index_files import cached_arrays, map_arrays, map_table
+
+_REMEMBERED_TERMS = 200_000
+
+
+class Name(NamedTuple):
+    """One row of the vocabulary: what one source calls one concept."""
+
+    cui: str
+    text: str
+    source: str
+    preferred: bool
+
+
+class Lexicon:
+    """Names, grouped into *terms*: names that differ only in case, accents and hyphens.
+
+    Matchers deal in term numbers, and `names` turns a number into the names behind it.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._arrays = map_arrays(folder)
+        self.exact = PhraseIndex(self._arrays)
+        self.names: Callable[[int], tuple[Name, ...]] = lru_cache(_REMEMBERED_TERMS)(self._names)
+
+    def __len__(self) -> int:
+        return len(self._arrays["term_names"]) - 1
+
+    @cached_property
+    def table(self) -> pa.Table:
+        """Every name, with the columns of `Name`, ordered by term."""
+        return map_table(self._folder / "names.arrow")
+
+    @cached_property
+    def words(self) -> pa.Array:
+        """Every distinct folded token of the names."""
+        return map_table(self._folder / "words.arrow")["word"].chunk(0)
+
+    @property
+    def term_words(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each term's tokens as positions in `words`, end to end, and the bounds between terms."""
+        return self._arrays["term_words"], self._arrays["term_bounds"]
+
+    @property
+    def name_bounds(self) -> np.ndarray:
+        """The bounds between terms among the rows of `table`; shape (terms + 1,)."""
+        return self._arrays["term_names"]
+
+    def _names(self, term: int) -> tuple[Name, ...]:
+        start, stop = self.name_bounds[term : term + 2].tolist()
+        columns = (column[start:stop].to_pylist() for column in self._columns)
+        return tuple(map(Name, *columns))
+
+    @cached_property
+    def _columns(self) -> list[pa.Array]:
+        return [self.table[field].chunk(0) for field in Name._fields]
+
+    def lookup(self, text: str) -> tuple[Name, ...]:
+        """Return the names that are this text, but for case, accents and hyphens."""
+        terms = self.exact.get(tokenize(text).hashes)
+        return self.names(terms[0]) if terms else ()
+
+    def terms(self) -> Iterator[list[str]]:
+        """Yield each term's folded tokens."""
+        words, (positions, bounds) = self.words.to_pylist(), self.term_words
+        for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
+            yield [words[position] for position in positions[start:stop].tolist()]
+
+    @cached_property
+    def simstring(self) -> SimStringIndex:
+        """An index of the terms' character trigrams."""
+
+        def build() -> Mapping[str, np.ndarray]:
+            import pyarrow.compute as pc
+
+            positions, bounds = self.term_words
+            tokens = pa.LargeListArray.from_arrays(bounds, self.words.take(positions))
+            space = pa.scalar(" ", self.words.type)
+            return SimStringIndex.build(pc.binary_join(tokens, space)).arrays()
+
+        return SimStringIndex(self.derived("simstring", build))
+
+    def derived(
+        self, name: str, build: Callable[[], Mapping[str, np.ndarray]]
+    ) -> Mapping[str, np.ndarray]:
+        """Return arrays made from the names. They are built once, stored and memory-mapped.
+
+        `name` must change whenever `build` would give something else.
+        """
+        return cached_arrays(self._folder / "derived" / name, build)
+
+    def word_hashes(self) -> np.ndarray:
+        """Return the hash of each of `words`."""
+        return hash_words(self.words.to_pylist())

@@ -1,0 +1,216 @@
+"""`Vocabulary`: the concepts that a project can link to."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import pyarrow as pa
+
+from weaklink.errors import InputError
+from weaklink.files.store import content_digest, digest, read_json, stat_digest, write_json
+from weaklink.progress import progress
+from weaklink.text.tokens import normalize
+from weaklink.vocabulary.index_files import built_once, cache_folder, map_table
+from weaklink.vocabulary.lexicon import Lexicon
+from weaklink.vocabulary.options import VocabularyOptions
+from weaklink.vocabulary.semantic_types import expand_types
+
+_INDEX_LAYOUT = 1  # raise it when the readers, the tokeniser or the index files change
+_REMEMBERED_CONCEPTS = 200_000
+_LINK_THRESHOLD = 0.75
+
+
+class Concept(NamedTuple):
+    """What the vocabulary holds on one CUI, besides its other names."""
+
+    cui: str
+    name: str
+    selected: bool  # whether it passes the type and CUI filters
+    types: list[str]
+    parents: list[str]
+    children: list[str]
+
+
+class Vocabulary:
+    """Concepts with their names, types and hierarchy. `load` makes one from files.
+
+    It is a set of memory-mapped files, so projects and processes share one copy.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.concept: Callable[[str], Concept | None] = lru_cache(_REMEMBERED_CONCEPTS)(self._find)
+        self.current: Callable[[str], str] = lru_cache(_REMEMBERED_CONCEPTS)(self._current)
+
+    @classmethod
+    def load(
+        cls, paths: str | PathLike[str] | Iterable[str | PathLike[str]], **options: Any
+    ) -> Self:
+        """Open the index of these files, compiling it if this is the first time.
+
+        `options` are the settings under `vocabulary:` in a config, such as `types`.
+        """
+        files = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
+        settings = VocabularyOptions(**options)
+        own_cuis = _remembered_digest(settings.cuis) if isinstance(settings.cuis, Path) else None
+        inputs = [(file.name, _remembered_digest(file)) for file in files]
+        chosen = settings.model_dump(mode="json", exclude={"cuis"} if own_cuis else None)
+        key = digest(_INDEX_LAYOUT, inputs, chosen, own_cuis)
+
+        def build(folder: Path) -> None:
+            from weaklink.vocabulary.compile import compile_terminology
+            from weaklink.vocabulary.terminology import read_terminology
+
+            with progress("Compiling the vocabulary"):
+                compile_terminology(read_terminology(files, settings), folder)
+
+        return cls(built_once(cache_folder() / "vocabularies" / key, build))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
+        return type(self), (self.folder,)
+
+    def __len__(self) -> int:
+        return self._summary["concepts"]
+
+    def __contains__(self, cui: str) -> bool:
+        concept = self.concept(cui)
+        return concept is not None and concept.selected
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.concepts["cui"].filter(self.concepts["selected"]).to_pylist())
+
+    @property
+    def digest(self) -> str:
+        """A hash of the source files and the options."""
+        return self.folder.name
+
+    @cached_property
+    def _summary(self) -> dict[str, Any]:
+        return read_json(self.folder / "summary.json", "vocabulary")
+
+    @property
+    def sources(self) -> dict[str, int]:
+        """How many names each source gives, largest first."""
+        return self._summary["sources"]
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        """The names of the concepts that pass the filters."""
+        return Lexicon(self.folder / "selected")
+
+    @cached_property
+    def others(self) -> Lexicon:
+        """The names of the concepts that the type and CUI filters leave out."""
+        return Lexicon(self.folder / "others")
+
+    @cached_property
+    def concepts(self) -> pa.Table:
+        """Every concept, with the columns of `Concept`, ordered by CUI."""
+        return map_table(self.folder / "concepts.arrow")
+
+    @cached_property
+    def _merged(self) -> pa.Table:
+        return map_table(self.folder / "merged.arrow")
+
+    def merged_ids(self) -> dict[str, str]:
+        """Return the id that replaces each retired one."""
+        return dict(zip(*self._merged.select(["old", "new"]).to_pydict().values(), strict=True))
+
+    def _find(self, cui: str) -> Concept | None:
+        row = _row_with(self.concepts, "cui", cui)
+        return Concept(**row) if row else None
+
+    def _current(self, cui: str) -> str:
+        row = None if self.concept(cui) else _row_with(self._merged, "old", cui)
+        return row["new"] if row else cui
+
+    def name(self, cui: str) -> str | None:
+        """Return the concept's preferred name."""
+        return concept.name if (concept := self.concept(cui)) else None
+
+    def types(self, cui: str) -> list[str]:
+        """Return the concept's semantic types, as TUIs."""
+        return concept.types if (concept := self.concept(cui)) else []
+
+    def semantic_type(self, cui: str) -> str | None:
+        """Return the one type that stands for the concept in tables and exports."""
+        return min(self.types(cui), default=None)
+
+    def has_type(self, cui: str, *types: str) -> bool:
+        """Say whether the concept has one of these TUIs or groups. One with no type has any."""
+        own = self.types(cui)
+        return not own or not _expanded(types).isdisjoint(own)
+
+    def parents(self, cui: str) -> list[str]:
+        """Return the concepts directly above this one."""
+        return concept.parents if (concept := self.concept(cui)) else []
+
+    def children(self, cui: str) -> list[str]:
+        """Return the concepts directly below this one."""
+        return concept.children if (concept := self.concept(cui)) else []
+
+    def ancestors(self, cui: str) -> set[str]:
+        """Return all concepts above this one."""
+        return _reachable(cui, self.parents)
+
+    def descendants(self, cui: str) -> set[str]:
+        """Return all concepts below this one."""
+        return _reachable(cui, self.children)
+
+    def is_a(self, cui: str, ancestor: str) -> bool:
+        """Say whether a concept is `ancestor` or lies below it."""
+        return cui == ancestor or ancestor in self.ancestors(cui)
+
+    def lookup(self, text: str) -> list[str]:
+        """Return the CUIs that have this name, ignoring case, accents and hyphens."""
+        return sorted({name.cui for name in self.lexicon.lookup(text)})
+
+    def similar(self, text: str, threshold: float = _LINK_THRESHOLD) -> dict[str, float]:
+        """Return the CUIs with a name like this text, best first, with the trigram cosine."""
+        _, terms, similarities = self.lexicon.simstring.search([normalize(text)], threshold)
+        found: dict[str, float] = {}
+        for similarity, term in sorted(zip((-similarities).tolist(), terms.tolist(), strict=True)):
+            for name in self.lexicon.names(term):
+                found.setdefault(name.cui, min(1.0, -similarity))
+        return found
+
+    def link(self, text: str, semantic_type: str | None = None) -> dict[str, float]:
+        """Return the CUIs that fit a mention's text best, with how well they do; maybe none."""
+
+        def of_type(found: dict[str, float]) -> dict[str, float]:
+            if semantic_type is None:
+                return found
+            return {cui: fit for cui, fit in found.items() if self.has_type(cui, semantic_type)}
+
+        found = of_type(dict.fromkeys(self.lookup(text), 1.0)) or of_type(self.similar(text))
+        best = max(found.values(), default=0)
+        return {cui: fit for cui, fit in found.items() if fit == best}
+
+
+_expanded = lru_cache(expand_types)
+
+
+def _row_with(table: pa.Table, column: str, value: str) -> dict[str, Any] | None:
+    keys = table[column].chunk(0)
+    row = bisect_left(keys, value, key=lambda key: key.as_py())
+    return table[row : row + 1].to_pylist()[0] if keys[row : row + 1].to_pylist() == [value] else None
+
+
+def _reachable(start: str, neighbours: Callable[[str], list[str]]) -> set[str]:
+    seen, frontier = {start}, {start}
+    while frontier := {other for cui in frontier for other in neighbours(cui)} - seen:
+        seen |= frontier
+    return seen - {start}
+
+
+def _remembered_digest(path: Path) -> str:
+    """Hash a file or folder, or recall its hash if it is untouched: the UMLS is gigabytes."""
+    memo = cache_folder() / "digests" / f"{stat_digest(path.resolve())}.json"
+    try:
+        return read_json(memo, "digest")["digest"]
+    except InputError:
+        write_json(memo, "digest", {"digest": (found := content_digest(path))})
+        return found
