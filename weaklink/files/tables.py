@@ -12,7 +12,7 @@ from typing import Any
 from weaklink.errors import InputError
 from weaklink.files.binary_tables import parquet_rows, workbook_sheets, write_workbook
 from weaklink.files.store import atomic_file
-from weaklink.files.text import MAX_LINE, plain_suffix, read_lines
+from weaklink.files.text import MAX_LINE, create_text, plain_suffix, read_lines
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -24,6 +24,10 @@ _LONGEST_HEADER = 100_000
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 Rows = Iterator[tuple[int, dict[str, str]]]
+
+
+class MissingColumnError(InputError):
+    """A table that lacks a required column, and so may be a table of something else."""
 
 
 def read_rows(
@@ -76,14 +80,14 @@ def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     In delimited text, an apostrophe goes before a cell that starts as a formula does, and
     `read_rows` takes it off. Numbers are written as numbers, and None as an empty cell.
     """
-    with atomic_file(path) as scratch:
-        if path.suffix.lower() == ".xlsx":
+    if path.suffix.lower() == ".xlsx":
+        with atomic_file(path) as scratch:
             write_workbook(scratch, chain([header], rows), shown_as=path)
-            return
-        # Without the byte order mark, Excel reads the file in the system's code page.
-        with scratch.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file, delimiter="\t" if plain_suffix(path) == ".tsv" else ",")
-            writer.writerows(map(_guarded, row) for row in chain([header], rows))
+        return
+    with create_text(path) as file:
+        file.write("\ufeff")  # without it, Excel reads the file in the system's code page
+        writer = csv.writer(file, delimiter="\t" if plain_suffix(path) == ".tsv" else ",")
+        writer.writerows(map(_guarded, row) for row in chain([header], rows))
 
 
 def header_key(header: str) -> str:
@@ -139,7 +143,7 @@ class _Wanted:
         # The headers that the file does have are not shown: without a header, they are data.
         field = next(f for f in self.required or self.columns if f not in found)
         fix = f"The header must name it as one of: {', '.join(self.columns[field])}."
-        return InputError(self.path, f"there is no {field} column. {fix}", line)
+        return MissingColumnError(self.path, f"there is no {field} column. {fix}", line)
 
 
 def _delimited_rows(wanted: _Wanted, encoding: str, verbatim: bool) -> Rows:

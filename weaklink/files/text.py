@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, TextIO
 from zipfile import ZipFile
 
 from weaklink.errors import ConfigError, InputError
+from weaklink.files.store import atomic_file
 
 #: The most characters in one document.
 MAX_DOCUMENT = 20_000_000
@@ -66,6 +67,14 @@ def open_text(
         except UnicodeError:
             fix = "Save it as UTF-8, or set `encoding` to its own, such as cp1252 or utf-16."
             raise InputError(path, f"this is not {encoding} text. {fix}") from None
+
+
+@contextmanager
+def create_text(path: Path) -> Iterator[TextIO]:
+    """Write a UTF-8 file privately and atomically, gzipped if its name ends in ".gz"."""
+    opener: Any = open if without_gz(path) == path else partial(gzip.open, compresslevel=3)
+    with atomic_file(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="") as file:
+        yield file
 
 
 def codec_name(encoding: str) -> str:

@@ -1,0 +1,200 @@
+"""Reading a corpus's documents and its annotations, whatever their format."""
+
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path, PurePosixPath
+
+from weaklink.corpus.detection import Paths, Source, as_paths, find_sources, main_format
+from weaklink.corpus.formats import bioc, brat, notes, pubtator, semeval, tabular
+from weaklink.corpus.formats.records import Record
+from weaklink.corpus.offsets import OffsetCheck
+from weaklink.corpus.options import CorpusOptions
+from weaklink.errors import ConfigError, InputError
+from weaklink.files.tables import MissingColumnError
+from weaklink.files.text import check_document_size
+from weaklink.text.claims import Mention
+from weaklink.text.document import Document
+
+logger = logging.getLogger(__name__)
+
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+@dataclass
+class Annotations:
+    """Everything that a file or folder of annotations holds."""
+
+    format: str
+    mentions: list[Mention] = field(default_factory=list)
+    #: Each document that is covered, even with no mention, and its text or else "".
+    texts: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_corpus(paths: Paths, options: CorpusOptions | None = None) -> Iterator[Document]:
+    """Yield the documents of files and folders, in order, without their annotations.
+
+    Empty texts are skipped, and a repeated document is read once. Two different documents with
+    one id, or a path with no document, are an `InputError`.
+    """
+    options, corpus = options or CorpusOptions(), as_paths(paths)
+    if not corpus:
+        raise ConfigError("The corpus has no paths. Name a file or a folder of notes.")
+    seen: dict[str, int] = {}
+    for path in corpus:
+        counts: Counter[str] = Counter()
+        for record in _document_records(path, options):
+            document = record.document
+            check_document_size(record.path, len(document.text), record.line)
+            if not document.text.lstrip("\ufeff").strip():
+                counts["empty"] += 1
+            elif document.id not in seen:
+                _check_characters(record)
+                seen[document.id] = hash(document.text)
+                counts["read"] += 1
+                yield document
+            elif seen[document.id] == hash(document.text):
+                counts["repeated"] += 1
+            else:
+                raise _one_id_twice(record)
+        if not (counts["read"] or counts["repeated"]):
+            raise InputError(path, "there is no document with any text here. Check the path.")
+        if counts["empty"] or counts["repeated"]:
+            message = "%s: skipped %d empty and %d repeated documents."
+            logger.info(message, path, counts["empty"], counts["repeated"])
+
+
+def read_mentions(path: Path | str, options: CorpusOptions | None = None) -> Iterator[Mention]:
+    """Yield the mentions of a file or folder of gold or of predictions.
+
+    Where the text is at hand, offsets that do not fit it are logged or, if they are past its
+    end or most of them are wrong, an `InputError`.
+    """
+    options, check = options or CorpusOptions(), OffsetCheck()
+    for record in _annotation_records(Path(path), find_sources(Path(path), options), options):
+        check.add(record)
+        yield from record.mentions
+    for warning in check.conclude():
+        logger.warning(warning)
+
+
+def read_annotations(path: Path | str, options: CorpusOptions | None = None) -> Annotations:
+    """Read what `read_mentions` does, with the documents covered, and warnings in place of logs."""
+    options, check = options or CorpusOptions(), OffsetCheck()
+    sources = find_sources(Path(path), options)
+    read = Annotations(main_format(sources))
+    for record in _annotation_records(Path(path), sources, options):
+        check.add(record)
+        read.mentions += record.mentions
+        name, text = record.document.id, record.document.text
+        if text and read.texts.get(name) not in (None, "", text):
+            raise _one_id_twice(record)
+        read.texts[name] = text or read.texts.get(name, "")
+    read.warnings = check.conclude()
+    return read
+
+
+def _document_records(path: Path, options: CorpusOptions) -> Iterator[Record]:
+    passed_over = []
+    sources = find_sources(path, options)
+    for source in sources:
+        if source.format == "text":
+            yield Record(source.path, None, notes.read_document(source, options.encoding))
+        elif source.format == "pubtator":
+            records = pubtator.read_pubtator(source.path, options.encoding)
+            yield from (record for record in records if not record.mentions)
+        elif source.format == "bioc":
+            yield from bioc.read_bioc(source.path, options.encoding)
+        elif source.format == "table":
+            started = False
+            try:
+                for record in tabular.read_note_table(source, options):
+                    started = True
+                    yield record
+            except MissingColumnError:
+                # Beside notes, it may list them or hold predictions. Among tables, it is a fault.
+                if started or not any(other.format == "text" for other in sources):
+                    raise
+                passed_over.append(source.path)
+        elif source.format is None:
+            passed_over.append(source.path)
+        elif len(sources) == 1:
+            raise InputError(source.path, "these are annotations. Name the folder of their notes.")
+    if passed_over:
+        message = "%s: %d files, such as %s, are not notes in a known format and were skipped."
+        fix = " If they are plain text, set `format: text`."
+        logger.warning(message + fix, path, len(passed_over), passed_over[0].name)
+
+
+def _annotation_records(
+    path: Path, sources: list[Source], options: CorpusOptions
+) -> Iterator[Record]:
+    format = main_format(sources)
+    if format == "text":
+        formats = "PubTator, BioC, brat, SemEval pipe files, or a table of doc_id, spans and cui"
+        raise InputError(path, f"there are no annotations here. They can be {formats}.")
+    finder = _NoteFinder(sources, options.encoding)
+    for source in (source for source in sources if source.format == format):
+        if format == "pubtator":
+            yield from pubtator.read_pubtator(source.path, options.encoding)
+        elif format == "bioc":
+            yield from bioc.read_bioc(source.path, options.encoding)
+        elif format == "table":
+            yield from tabular.read_mention_table(source.path, options)
+        elif format == "brat":
+            document = finder.note_for(source)
+            yield Record(source.path, None, document)
+            yield from brat.read_brat(source.path, document, options.encoding)
+        elif format == "pipe":
+            yield from _pipe_records(source, finder, options.encoding)
+
+
+class _NoteFinder:
+    """Pairs an annotation file with its note: beside it, or alone with its name in the folder."""
+
+    def __init__(self, sources: list[Source], encoding: str) -> None:
+        self._encoding = encoding
+        self._by_stem: defaultdict[str, list[Source]] = defaultdict(list)
+        for source in sources:
+            if source.format == "text":
+                self._by_stem[PurePosixPath(source.name).name].append(source)
+
+    def note_for(self, annotations: Source, stem: str | None = None) -> Document:
+        """Return the note called `stem`, or as the annotation file is; without text if absent."""
+        folder, slash, own = annotations.name.rpartition("/")
+        stem = stem or own
+        name, named = f"{folder}{slash}{stem}", self._by_stem.get(stem, [])
+        found = [source for source in named if source.name == name] or named * (len(named) == 1)
+        if not found and stem == own:  # the user named one annotation file, and not its folder
+            beside = (annotations.path.with_name(own + suffix) for suffix in (".text", ".txt"))
+            found = [
+                Source(f, "text", name) for f in beside if f != annotations.path and f.is_file()
+            ]
+        return notes.read_document(found[0], self._encoding) if found else Document(name, "")
+
+
+def _pipe_records(source: Source, finder: _NoteFinder, encoding: str) -> Iterator[Record]:
+    document = None
+    for name, lines in groupby(semeval.read_pipe(source.path, encoding), lambda x: x[1].doc_id):
+        document = finder.note_for(source, semeval.without_note_suffix(name))
+        for line, mention in lines:
+            yield Record(source.path, line, document, [mention._replace(doc_id=document.id)])
+    if document is None:
+        yield Record(source.path, None, finder.note_for(source))
+
+
+def _check_characters(record: Record) -> None:
+    for text in (record.document.id, record.document.text):
+        if not text.isascii() and _HALF_A_CHARACTER.search(text):
+            problem = "a note or its id has half of a Unicode character. Export it again."
+            raise InputError(record.path, problem, record.line)
+
+
+def _one_id_twice(record: Record) -> InputError:
+    problem = f"two different documents have the id {record.document.id[:80]!r}."
+    fix = "Give each its own id: rename a file, or set `id_column` to a column that is unique."
+    return InputError(record.path, f"{problem} {fix}", record.line)
