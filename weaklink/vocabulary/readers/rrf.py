@@ -1,0 +1,166 @@
+"""The Rich Release Format of the UMLS and MedGen: UTF-8, a pipe after each field, no quoting."""
+
+import codecs
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from weaklink.errors import InputError
+from weaklink.files.text import MAX_LINE
+from weaklink.vocabulary.readers.contents import (
+    MAX_NAME,
+    MERGED,
+    PARENTS,
+    TYPES,
+    Contents,
+    NameFilter,
+    name_too_long,
+    no_names,
+)
+from weaklink.vocabulary.readers.rrf_files import NAME_KINDS, Part, Release
+
+# Each file's fields. Those in capitals are not read.
+_FIELDS = {
+    "MRCONSO": "cui lat ts LUI stt SUI ispref AUI SAUI SCUI SDUI sab TTY CODE str SRL suppress CVF",
+    "MGCONSO": "cui ts stt ispref AUI SAUI SCUI SDUI sab TTY CODE str suppress",
+    "NAMES": "cui str sab suppress",
+    "MRSTY": "cui tui STN STY ATUI CVF",
+    "MGSTY": "cui tui STN STY ATUI",
+    "MRREL": "cui AUI1 STYPE1 rel cui2 AUI2 STYPE2 RELA RUI SRUI sab SL RG DIR suppress CVF",
+    "MRCUI": "cui VER rel RELA MAPREASON cui2 MAPIN",
+    "MERGED": "cui cui2",
+}
+_PREFERRED = {"ts": "P", "stt": "PF", "ispref": "Y"}
+_SUPPRESSED = ["O", "E", "Y"]
+_PARSING = csv.ParseOptions(delimiter="|", quote_char=False)
+
+
+def read_release(release: Release, keep: NameFilter) -> Contents:
+    """Read the names, types, parents and merged ids of one folder of RRF files."""
+
+    def blocks(*kinds: str) -> Iterator[pa.Table]:
+        for kind in kinds:
+            for parts in release.get(kind, []):
+                yield from _read_file(parts, kind)
+
+    kind = next((kind for kind in NAME_KINDS if kind in release), None)
+    if kind is None:
+        first = next(iter(release.values()))[0][0]
+        raise InputError(first.path, "there is no MRCONSO.RRF beside it. Put them in one folder.")
+    names = [keep(_names(block)) for block in blocks(kind)]
+    if not names:
+        raise no_names(release[kind][0][0].path)
+    parents = (
+        block.filter(keep.allows(block["sab"], _is_suppressed(block)))
+        for block in (_links(block, "PAR") for block in blocks("MRREL"))
+    )
+    merged = (_links(block, "SY") for block in blocks("MRCUI", "MERGED"))
+    return Contents(
+        pa.concat_tables(names),
+        _pairs(blocks("MRSTY", "MGSTY"), "tui", TYPES),
+        _pairs(parents, "cui2", PARENTS),
+        _pairs(merged, "cui2", MERGED),
+    )
+
+
+def _names(block: pa.Table) -> pa.Table:
+    present = block.column_names
+    tests = [pc.equal(block[key], value) for key, value in _PREFERRED.items() if key in present]
+    return pa.table(
+        {
+            "cui": block["cui"],
+            "name": pc.utf8_trim_whitespace(block["str"]),
+            "source": block["sab"],
+            "preferred": reduce(pc.and_, tests, pa.repeat(True, len(block))),
+            "language": block["lat"] if "lat" in present else pa.repeat("", len(block)),
+            "suppressed": _is_suppressed(block),
+        }
+    )
+
+
+def _is_suppressed(block: pa.Table) -> pa.ChunkedArray:
+    return pc.is_in(block["suppress"], pa.array(_SUPPRESSED))
+
+
+def _links(block: pa.Table, relation: str) -> pa.Table:
+    return block.filter(pc.equal(block["rel"], relation)) if "rel" in block.column_names else block
+
+
+def _pairs(blocks: Iterator[pa.Table], second: str, schema: pa.Schema) -> pa.Table:
+    filled = (
+        block.select(["cui", second]).filter(pc.not_equal(block[second], "")) for block in blocks
+    )
+    return pa.concat_tables(
+        [schema.empty_table(), *(t.rename_columns(schema.names) for t in filled)]
+    )
+
+
+def _read_file(parts: Sequence[Part], kind: str) -> Iterator[pa.Table]:
+    """Yield the rows of a file, a block at a time."""
+    fields = _FIELDS[kind].split()
+    for path, line, block in _blocks(parts):
+        table = _parse(block, fields)
+        if table is None:  # Rare, so there is time to go line by line.
+            table = _parse(b"\n".join(_checked_rows(path, line, block, kind)) + b"\n", fields)
+        if table:
+            yield table
+
+
+def _blocks(parts: Sequence[Part]) -> Iterator[tuple[Path, int, bytes]]:
+    """Yield runs of whole lines, each with its file and first line. A part may end mid-line."""
+    rest = b""
+    for part in parts:
+        line = 1
+        for chunk in part.chunks():
+            block, end, rest = (rest + chunk).rpartition(b"\n")
+            if end:
+                yield part.path, line, block
+                line += block.count(b"\n") + 1
+            if len(rest) > MAX_LINE:
+                raise InputError(part.path, "the line has no end. Check that this is RRF.", line)
+    yield part.path, line, rest
+
+
+def _parse(block: bytes, fields: list[str]) -> pa.Table | None:
+    """Parse lines at full speed, or return None unless all are just as the format has them."""
+    wanted = [field for field in fields if field.islower()]
+    if b"\r" in block:  # To Arrow it ends a line, even in the middle of a name.
+        block = block.replace(b"\r\n", b"\n").rstrip(b"\r").replace(b"\r", b" ")
+    reading = csv.ReadOptions(
+        use_threads=False, block_size=len(block) + 1, column_names=[*fields, "end"]
+    )
+    types = dict.fromkeys([*wanted, "end"], pa.string())
+    converting = csv.ConvertOptions(column_types=types, include_columns=list(types))
+    try:
+        table = csv.read_csv(pa.BufferReader(block), reading, _PARSING, converting)
+    except pa.ArrowInvalid:
+        return None
+    longest = pc.max(pc.utf8_length(table["str"])).as_py() if "str" in wanted and table else 0
+    irregular = pc.or_(pc.less(table["cui"], "$"), pc.not_equal(table["end"], ""))  # "", "#CUI"
+    return None if longest > MAX_NAME or pc.any(irregular).as_py() else table
+
+
+def _checked_rows(path: Path, first_line: int, block: bytes, kind: str) -> Iterator[bytes]:
+    """Yield the rows in their regular form, less any header, or say which one is malformed."""
+    fields = _FIELDS[kind].split()
+    for line, row in enumerate(block.removeprefix(codecs.BOM_UTF8).split(b"\n"), first_line):
+        try:
+            text = row.decode("utf-8").strip()
+        except UnicodeError:
+            raise InputError(path, "this is not UTF-8, as RRF must be. Convert it.", line) from None
+        if not text.strip("|") or text.startswith("#"):
+            continue
+        cells = text.split("|")
+        if len(cells) < len(fields) or any(cells[len(fields) :]):
+            count = len(text.removesuffix("|").split("|"))
+            problem = f"the row has {count} fields, and a row of {kind} has {len(fields)}."
+            raise InputError(path, f"{problem} Mend it, or copy the file again.", line)
+        if cells[0] < "$":
+            raise InputError(path, "the row does not start with an id. Mend or remove it.", line)
+        if "str" in fields and len(cells[fields.index("str")]) > MAX_NAME:
+            raise name_too_long(path, line)
+        yield "|".join([*cells[: len(fields)], ""]).encode()
