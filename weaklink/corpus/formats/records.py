@@ -54,10 +54,10 @@ def class_of(written: str) -> str | None:
 
 
 def ordered(pairs: Iterable[tuple[int, int]]) -> Fragments:
-    """Sort fragments, raising ValueError for one that is empty or backwards."""
+    """Sort fragments, raising ValueError for a backwards one. SemEval's scorer takes empty ones."""
     spans = tuple(sorted(pairs))
-    if not all(0 <= start < end for start, end in spans):
-        raise ValueError("a fragment does not end after it starts")
+    if not all(0 <= start <= end for start, end in spans):
+        raise ValueError("a fragment ends before it starts")
     return spans
 
 

@@ -65,8 +65,8 @@ def write_docbin(path: Path, annotated: Annotated, name_of: NameOf) -> None:
             for mention in mentions
             for start, end in covering(mention.spans)
         ]
-        doc.spans[SPACY_KEY] = spans
-        doc.set_ents(filter_spans(filter(None, spans)))
+        doc.spans[SPACY_KEY] = [*filter(None, spans)]
+        doc.set_ents(filter_spans(doc.spans[SPACY_KEY]))
         doc.cats = {each.cui: float(each.probability) for each in mentions if not each.spans}
         doc.user_data["doc_id"] = document.id
         doc.user_data[SPACY_KEY] = [
