@@ -82,16 +82,41 @@ def read_json(path: Path, kind: str) -> dict[str, Any]:
 
 def write_table(path: Path, kind: str, table: pa.Table, **notes: Any) -> None:
     """Store `table` as Parquet with checksums. `notes` go in its metadata."""
-    marked = table.replace_schema_metadata({_METADATA_KEY: json.dumps(_marked(kind, notes))})
-    with atomic_file(path) as scratch:
-        pq.write_table(marked, scratch, compression="zstd", write_page_checksum=True)
+    with table_writer(path, kind, table.schema, **notes) as writer:
+        writer.write_table(table)
+
+
+@contextmanager
+def table_writer(
+    path: Path, kind: str, schema: pa.Schema, **notes: Any
+) -> Iterator[pq.ParquetWriter]:
+    """Yield a writer that stores a table as `write_table` does, a piece at a time."""
+    marked = schema.with_metadata({_METADATA_KEY: json.dumps(_marked(kind, notes))})
+    with (
+        atomic_file(path) as scratch,
+        pq.ParquetWriter(scratch, marked, compression="zstd", write_page_checksum=True) as writer,
+    ):
+        yield writer
 
 
 def read_table(path: Path, kind: str, columns: list[str] | None = None) -> pa.Table:
     """Load the table that `write_table` stored."""
+    with _opened(path, kind) as file:
+        return file.read(columns, use_threads=False).replace_schema_metadata()
+
+
+def read_table_pieces(path: Path, kind: str) -> Iterator[pa.Table]:
+    """Load, one at a time, the pieces that a `table_writer` was given."""
+    with _opened(path, kind) as file:
+        for piece in range(file.num_row_groups):
+            yield file.read_row_group(piece, use_threads=False).replace_schema_metadata()
+
+
+@contextmanager
+def _opened(path: Path, kind: str) -> Iterator[pq.ParquetFile]:
     with reading(path), pq.ParquetFile(path, page_checksum_verification=True) as file:
         _checked(path, kind, json.loads(file.metadata.metadata[_METADATA_KEY]))
-        return file.read(columns, use_threads=False).replace_schema_metadata()
+        yield file
 
 
 def read_table_notes(path: Path, kind: str) -> dict[str, Any]:

@@ -88,7 +88,9 @@ def judge(function: Callable[..., Any] | None = None, /, **settings: Any) -> Any
     return _wrap(FunctionJudge, settings, function)
 
 
-def _wrap(kind: type[Wrapper], settings: dict[str, Any], function: Callable[..., Any] | None) -> Any:
+def _wrap(
+    kind: type[Wrapper], settings: dict[str, Any], function: Callable[..., Any] | None
+) -> Any:
     if function is None:
         return partial(_wrap, kind, settings)
     return kind(**{"name": function.__name__, **settings}, function=function)

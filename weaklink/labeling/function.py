@@ -61,8 +61,15 @@ class LabelingFunction(BaseModel):
     def vocabulary(self) -> Vocabulary:
         """The project's vocabulary."""
         if "_vocabulary" not in self.__dict__:
-            raise LabelingError(f"{self.name} needs a vocabulary: call it as `lf.using(vocabulary)`.")
+            raise LabelingError(
+                f"{self.name} needs a vocabulary: call it as `lf.using(vocabulary)`."
+            )
         return self.__dict__["_vocabulary"]
+
+    @property
+    def uses_gold(self) -> Sequence[Path]:
+        """The gold annotations that it learns from. With any, results are not label-free."""
+        return ()
 
     def expand(self) -> Sequence["LabelingFunction"]:
         """Return the voters that this entry of the config stands for: usually just itself."""

@@ -47,6 +47,7 @@ def _concepts(terminology: Terminology) -> pa.Table:
             "cui": distinct,
             "name": names["name"].take(best),
             "selected": names["selected"].take(best),
+            "name_count": np.bincount(concept),
             "types": _lists(distinct, terminology.types["cui"], terminology.types["tui"]),
             "parents": _lists(distinct, links["cui"], links["parent"]),
             "children": _lists(distinct, links["parent"], links["cui"]),

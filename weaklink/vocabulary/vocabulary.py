@@ -12,11 +12,12 @@ import pyarrow as pa
 from weaklink.errors import InputError
 from weaklink.files.store import content_digest, digest, read_json, stat_digest, write_json
 from weaklink.progress import progress
+from weaklink.settings import validated
 from weaklink.text.tokens import normalize
 from weaklink.vocabulary.index_files import built_once, cache_folder, map_table
 from weaklink.vocabulary.lexicon import Lexicon
 from weaklink.vocabulary.options import VocabularyOptions
-from weaklink.vocabulary.semantic_types import expand_types
+from weaklink.vocabulary.semantic_types import SEMANTIC_TYPES, expand_types
 
 _INDEX_LAYOUT = 1  # raise it when the readers, the tokeniser or the index files change
 _REMEMBERED_CONCEPTS = 200_000
@@ -29,6 +30,7 @@ class Concept(NamedTuple):
     cui: str
     name: str
     selected: bool  # whether it passes the type and CUI filters
+    name_count: int  # common concepts have many names
     types: list[str]
     parents: list[str]
     children: list[str]
@@ -54,11 +56,11 @@ class Vocabulary:
         `options` are the settings under `vocabulary:` in a config, such as `types`.
         """
         files = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
-        settings = VocabularyOptions(**options)
+        settings = validated(VocabularyOptions, options, "vocabulary")
         own_cuis = _remembered_digest(settings.cuis) if isinstance(settings.cuis, Path) else None
         inputs = [(file.name, _remembered_digest(file)) for file in files]
-        chosen = settings.model_dump(mode="json", exclude={"cuis"} if own_cuis else None)
-        key = digest(_INDEX_LAYOUT, inputs, chosen, own_cuis)
+        chosen = settings.model_dump(mode="json", exclude_defaults=True)
+        key = digest(inputs, chosen | ({"cuis": own_cuis} if own_cuis else {}))
 
         def build(folder: Path) -> None:
             from weaklink.vocabulary.compile import compile_terminology
@@ -67,7 +69,7 @@ class Vocabulary:
             with progress("Compiling the vocabulary"):
                 compile_terminology(read_terminology(files, settings), folder)
 
-        return cls(built_once(cache_folder() / "vocabularies" / key, build))
+        return cls(built_once(cache_folder() / f"vocabularies-{_INDEX_LAYOUT}" / key, build))
 
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
         return type(self), (self.folder,)
@@ -139,10 +141,20 @@ class Vocabulary:
         """Return the one type that stands for the concept in tables and exports."""
         return min(self.types(cui), default=None)
 
+    def semantic_group(self, cui: str) -> str | None:
+        """Return the group of the concept's `semantic_type`, such as "DISO" or "CHEM"."""
+        known = SEMANTIC_TYPES.get(self.semantic_type(cui) or "")
+        return known.group if known else None
+
     def has_type(self, cui: str, *types: str) -> bool:
         """Say whether the concept has one of these TUIs or groups. One with no type has any."""
         own = self.types(cui)
         return not own or not _expanded(types).isdisjoint(own)
+
+    def with_types(self, *types: str) -> set[str]:
+        """Return the concepts, filtered out or not, that have one of these TUIs or groups."""
+        wanted, columns = _expanded(types), self.concepts.select(["cui", "types"]).to_pydict()
+        return {cui for cui, own in zip(*columns.values(), strict=True) if wanted.intersection(own)}
 
     def parents(self, cui: str) -> list[str]:
         """Return the concepts directly above this one."""
@@ -196,7 +208,9 @@ _expanded = lru_cache(expand_types)
 def _row_with(table: pa.Table, column: str, value: str) -> dict[str, Any] | None:
     keys = table[column].chunk(0)
     row = bisect_left(keys, value, key=lambda key: key.as_py())
-    return table[row : row + 1].to_pylist()[0] if keys[row : row + 1].to_pylist() == [value] else None
+    return (
+        table[row : row + 1].to_pylist()[0] if keys[row : row + 1].to_pylist() == [value] else None
+    )
 
 
 def _reachable(start: str, neighbours: Callable[[str], list[str]]) -> set[str]:

@@ -1,0 +1,1 @@
+"""The built-in LFs, one module each. They use only weaklink's public names, as a plugin would."""

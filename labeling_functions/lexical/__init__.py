@@ -1,0 +1,1 @@
+"""What the dictionary LFs share: English word lists, word forms, and the choice among senses."""

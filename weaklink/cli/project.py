@@ -1,0 +1,89 @@
+"""The commands that set a project up and take it as far as its labels."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import weaklink
+from weaklink.cli.options import DEFAULT_CONFIG, Config, Workers
+from weaklink.cli.tables import print_comparison, print_table
+
+if TYPE_CHECKING:
+    from weaklink.workflow import Outcome
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make the project.")],
+    corpus: Annotated[list[Path], typer.Option(help="A file or folder of notes. Repeatable.")],
+    vocabulary: Annotated[
+        list[Path], typer.Option(help="A vocabulary's file or folder. Repeatable.")
+    ],
+    types: Annotated[
+        str, typer.Option(help="Semantic groups or TUIs, with commas between, or all.")
+    ] = "disorders,findings,drugs,procedures",
+    lf: Annotated[list[str] | None, typer.Option(help="A built-in LF to add. Repeatable.")] = None,
+) -> None:
+    """Start a project: write a config and an example LF."""
+    weaklink.init(folder, corpus, vocabulary, types=types, lfs=lf or ())
+    typer.echo(f"Wrote {folder / DEFAULT_CONFIG}. Next, in that folder: weaklink fit-label-model")
+
+
+def apply(config: Config = DEFAULT_CONFIG, workers: Workers = 1) -> None:
+    """Run the LFs over the corpus. Only what has changed runs again."""
+    runs = weaklink.apply(config, workers=workers).runs
+    rows = [
+        [
+            name,
+            run.votes,
+            f"ran on {run.documents_run:,} documents" if run.documents_run else "cached",
+        ]
+        for name, run in runs.items()
+    ]
+    print_table(["LF", "votes", ""], rows)
+
+
+def fit_label_model(config: Config = DEFAULT_CONFIG, workers: Workers = 1) -> None:
+    """Estimate each LF's accuracy per CUI, and write probabilistic labels."""
+    print_fit(weaklink.fit_label_model(config, workers=workers))
+
+
+def print_fit(fit: "weaklink.Fit") -> None:
+    """Print what a fit did, and where its tables are."""
+    record = fit.record
+    ran = f"Ran {', '.join(fit.lfs_run)}." if fit.lfs_run else "Ran no LF: all votes were cached."
+    typer.echo(ran)
+    typer.echo(
+        f"Accepted {record['accepted']:,} of {record['candidates']:,} candidates "
+        f"in {record['documents']:,} documents."
+    )
+    typer.echo(f"Labels:     {_short(fit.labels_path)}\nAccuracies: {_short(fit.accuracies_path)}")
+    for note in fit.notes:
+        typer.echo(note)
+
+
+def _short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path.resolve()
+
+
+def run(config: Config = DEFAULT_CONFIG, workers: Workers = 1) -> None:
+    """Do the whole job as the config says: apply, fit, report, train, predict and score."""
+    print_outcome(weaklink.run(config, workers=workers))
+
+
+def print_outcome(outcome: "Outcome") -> None:
+    """Print the results of a whole run."""
+    print_fit(outcome.fit)
+    if outcome.scores:
+        print_comparison(outcome.scores)
+
+
+def lookup(
+    name: Annotated[str, typer.Argument(help="A name, or a CUI.")], config: Config = DEFAULT_CONFIG
+) -> None:
+    """Find the concepts that have a name, or one like it."""
+    vocabulary = weaklink.Project(config).vocabulary
+    cui = vocabulary.current(name)
+    found = {cui: 1.0} if vocabulary.concept(cui) else vocabulary.similar(name, 0.6)
+    rows = [[c, vocabulary.name(c), ",".join(vocabulary.types(c)), fit] for c, fit in found.items()]
+    print_table(["CUI", "name", "types", "similarity"], rows[:20])

@@ -1,0 +1,67 @@
+"""Printing tables of results."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from weaklink.evaluation import Counts, Scores
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None
+) -> None:
+    """Print a table whose cells are never read as markup. Numbers align to the right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    rows = list(rows)
+    table = Table(
+        title=title and Text(title), box=box.SIMPLE_HEAD, title_justify="left", pad_edge=False
+    )
+    for at, name in enumerate(header):
+        numeric = any(isinstance(row[at], int | float) for row in rows)
+        table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_cell(value)) for value in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def _cell(value: object) -> str:
+    if value is None or value != value:
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    text = f"{value:,}" if type(value) is int else str(value)
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def print_scores(scores: "Scores") -> None:
+    """Print one set of predictions' counts and figures."""
+
+    def row(name: str, counts: "Counts") -> list[object]:
+        low, high = scores.intervals.get(name, {}).get("f1", (None, None))
+        interval = [] if not scores.intervals else ["" if low is None else f"{low:.3f}-{high:.3f}"]
+        return [name, *counts.to_dict().values(), *interval]
+
+    names = ("strict", "relaxed", "document", "semantic_type")
+    rows = [row(name, counts) for name in names if (counts := getattr(scores, name))]
+    rows += [row(f"strict, {kind}", of_type["strict"]) for kind, of_type in scores.by_type.items()]
+    header = ["score", "TP", "FP", "FN", "precision", "recall", "F1"]
+    title = f"{scores.documents:,} documents, {scores.protocol} protocol"
+    print_table(header + ["95% interval"] * bool(scores.intervals), rows, title)
+
+
+def print_comparison(scores: Mapping[str, "Scores"]) -> None:
+    """Print several models' scores side by side. A model without spans has no mention scores."""
+    rows = []
+    for model, own in scores.items():
+        spans = own.strict.tp + own.strict.fp > 0
+        mention = (own.strict.precision, own.strict.recall, own.strict.f1, own.relaxed.f1)
+        document = (own.document.precision, own.document.recall, own.document.f1)
+        rows.append([model, *(figure if spans else None for figure in mention), *document])
+    first = next(iter(scores.values()))
+    header = ["model", "strict P", "R", "F1", "relaxed F1", "document P", "R", "F1"]
+    print_table(header, rows, f"Scores on {first.documents:,} documents, {first.protocol} protocol")

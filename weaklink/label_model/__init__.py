@@ -1,0 +1,1 @@
+"""From votes to probabilistic labels: the label model, and the baselines that it must beat."""

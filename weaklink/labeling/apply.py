@@ -1,0 +1,194 @@
+"""Applying a graph of LFs to a stored corpus, running only what has changed."""
+
+import logging
+import shutil
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from pathlib import Path
+from urllib.parse import quote
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from weaklink.corpus.shards import StoredCorpus, read_shard
+from weaklink.errors import InputError, LabelingError, WeaklinkError
+from weaklink.files.store import atomic_folder, content_digest, digest, read_json, write_json
+from weaklink.labeling.function import Example, Fitted
+from weaklink.labeling.graph import Graph, Node, States, candidates_of, skipped_ids
+from weaklink.labeling.user_code import describe_error, place_of, watching_reads
+from weaklink.labeling.vote_store import Stamp, VoteStore, files_unchanged
+from weaklink.labeling.votes import from_table, to_table
+from weaklink.parallel import Pool
+from weaklink.progress import progress
+from weaklink.text.claims import Vote
+
+logger = logging.getLogger(__name__)
+
+#: Fitted LFs learn from a sample of at most this size, about half a million words.
+SAMPLE_CHARACTERS = 3_000_000
+
+
+@dataclass
+class LFRun:
+    """How one LF fared on the corpus."""
+
+    votes: int = 0
+    seconds: float = 0.0  # that the votes took when they were cast
+    documents_run: int = 0  # this time; the votes on the rest were cached
+    documents_skipped: int = 0  # on which it cannot run, as for want of an output file
+    unknown_cuis: Counter[str] = field(default_factory=Counter)
+    filtered_cuis: Counter[str] = field(default_factory=Counter)
+    files: dict[str, str] = field(default_factory=dict)
+    digest: str = ""
+
+    def add(self, stamp: Stamp, ran: bool) -> None:
+        """Count one shard."""
+        self.votes += stamp.votes
+        self.seconds += stamp.seconds
+        self.documents_run += stamp.documents * ran
+        self.documents_skipped += len(stamp.skipped)
+        self.unknown_cuis.update(stamp.unknown_cuis)
+        self.filtered_cuis.update(stamp.filtered_cuis)
+        self.files.update(stamp.files)
+        self.digest = digest(self.digest, stamp.digest)
+
+
+@dataclass
+class Applied:
+    """What `apply_graph` did, and where the fitted LFs' state is."""
+
+    runs: dict[str, LFRun]
+    states: dict[str, Path]
+
+    @property
+    def ran(self) -> list[str]:
+        """The LFs that had to run."""
+        return [name for name, run in self.runs.items() if run.documents_run]
+
+
+def apply_graph(
+    get_graph: Callable[[], Graph], corpus: StoredCorpus, store: VoteStore, fitted: Path, pool: Pool
+) -> Applied:
+    """Bring every LF's stored votes up to date. Workers get the graph by calling `get_graph`.
+
+    LFs run in rounds, since a fitted LF must wait for its teachers' votes on the whole sample.
+    """
+    graph, shards = get_graph(), corpus.shards
+    store.prune(shards)
+    applied = Applied({name: LFRun() for name in graph.nodes}, {})
+    done: set[str] = set()
+    while len(done) < len(graph.nodes):
+        ready: list[str] = []
+        for node in graph.order:
+            if (
+                node.name not in done
+                and {*node.teachers} <= done
+                and {*node.reads} <= {*done, *ready}
+            ):
+                ready.append(node.name)
+                if isinstance(node.lf, Fitted):
+                    applied.states[node.name] = _fit(node, corpus, store, fitted, applied)
+        task = partial(_apply_to_shard, get_graph, corpus.folder, store, ready, applied.states)
+        with progress(f"Applying {len(ready)} LFs", len(corpus)) as advance:
+            for members, stamps in zip(shards.values(), pool.map(task, shards), strict=True):
+                for name, (stamp, ran) in stamps.items():
+                    applied.runs[name].add(stamp, ran)
+                advance(len(members))
+        done.update(ready)
+    return applied
+
+
+def _apply_to_shard(
+    get_graph: Callable[[], Graph],
+    corpus: Path,
+    store: VoteStore,
+    names: Sequence[str],
+    states: States,
+    shard: str,
+) -> dict[str, tuple[Stamp, bool]]:
+    """Return each LF's stamp on the shard, and whether it had to run."""
+    graph, docs = get_graph(), cache(partial(read_shard, corpus, shard))
+    votes: dict[str, Sequence[list[Vote] | None]] = {}
+    stamps = {}
+    for node in (graph.nodes[name] for name in names):
+        read = {name: store.stamp(name, shard).digest for name in node.reads}
+        key = digest(node.key, read, states[node.name].name if node.name in states else None)
+        stamp, _ = store.intact(node.name, shard) or (None, None)
+        if stamp and stamp.key == key and files_unchanged(stamp.files):
+            stamps[node.name] = (stamp, False)
+            continue
+        for name in set(node.reads) - set(votes):
+            by_document = from_table(store.table(name, shard))
+            votes[name] = [by_document.get(doc.id) for doc in docs()]
+        cast = node.cast(docs(), votes, states)
+        votes[node.name] = cast.votes
+        stamp = Stamp(
+            key=key,
+            files=_hashes(node.files_read),
+            documents=len(docs()),
+            votes=0,
+            skipped=skipped_ids(docs(), cast.votes),
+            seconds=cast.seconds,
+            unknown_cuis=cast.unknown_cuis,
+            filtered_cuis=cast.filtered_cuis,
+        )
+        table = to_table(node.name, docs(), cast.votes)
+        stamps[node.name] = (store.write(node.name, shard, table, stamp), True)
+    return stamps
+
+
+def _hashes(files: set[str]) -> dict[str, str]:
+    return {name: content_digest(Path(name)) for name in sorted(files)}
+
+
+def _fit(node: Node, corpus: StoredCorpus, store: VoteStore, root: Path, applied: Applied) -> Path:
+    """Return the folder with the LF's state, named by its content. Fit the LF if it is stale."""
+    assert isinstance(node.lf, Fitted)
+    sample = corpus.sample(SAMPLE_CHARACTERS)
+    taught = {name: applied.runs[name].digest for name in node.teachers}
+    key = digest(node.key, taught, [entry.digest for entry in sample])
+    folder = root / quote(node.name, safe="")
+    try:
+        record = read_json(folder / "fit.json", "fitted-lf")
+        whole = content_digest(folder / record["state"]) == record["state"]
+        if whole and record["key"] == key and files_unchanged(record["files"]):
+            return folder / record["state"]
+    except (InputError, KeyError):
+        pass
+
+    examples = _examples([entry.doc_id for entry in sample], node.teachers, corpus, store)
+    files: set[str] = set()
+    with progress(f"Fitting {node.name}"), atomic_folder(folder) as scratch:
+        (scratch / "state").mkdir()
+        try:
+            with watching_reads(files if node.fingerprint.is_user_code else set()):
+                node.lf.fit(examples, scratch / "state")
+        except (WeaklinkError, OSError):
+            raise
+        except Exception as error:
+            problem = f"LF `{node.name}` failed to fit with {describe_error(error)}"
+            raise LabelingError(f"{place_of(error)}: {problem}. Mend it or remove it.") from None
+        state = content_digest(scratch / "state")
+        shutil.move(scratch / "state", scratch / state)
+        record = {"key": key, "state": state, "files": _hashes(files)}
+        write_json(scratch / "fit.json", "fitted-lf", record)
+    return folder / state
+
+
+def _examples(
+    doc_ids: Sequence[str], teachers: Sequence[str], corpus: StoredCorpus, store: VoteStore
+) -> list[Example]:
+    docs = sorted(corpus.get(doc_ids), key=lambda doc: doc.id)
+    shards = sorted({corpus.entries[doc_id].shard for doc_id in doc_ids})
+    wanted = pa.array(doc_ids)
+    votes: Mapping[str, list[list[Vote] | None]] = {name: [] for name in teachers}
+    for name in teachers:
+        tables = (store.table(name, shard) for shard in shards)
+        drawn = pa.concat_tables(
+            table.filter(pc.is_in(table["doc_id"], wanted)) for table in tables
+        )
+        by_document = from_table(drawn)
+        votes[name].extend(by_document.get(doc.id) for doc in docs)
+    return list(map(Example, docs, candidates_of(docs, votes)))

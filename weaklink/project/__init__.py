@@ -1,0 +1,1 @@
+"""A project: a config, and the public functions that take it through each stage."""

@@ -1,0 +1,82 @@
+"""What is done to any model's mentions: their type and clinical context, and their spans' form."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from weaklink.assertion import assess
+from weaklink.corpus import detect_format, prefers_fragments
+from weaklink.project.config import Config
+from weaklink.text.claims import NOT_ASSESSED, Attributes, Mention, covering
+from weaklink.text.document import Document
+from weaklink.vocabulary.vocabulary import Vocabulary
+
+
+def describe(doc: Document, mentions: Sequence[Mention], vocabulary: Vocabulary) -> list[Mention]:
+    """Fill in each mention's semantic type, and by rule the attributes that no LF assessed."""
+    described = []
+    by_rule = assess(doc, [mention.spans for mention in mentions]) if mentions else ()
+    for (doc_id, spans, cui, probability, kind, given), ruled in zip(
+        mentions, by_rule, strict=True
+    ):
+        if given != NOT_ASSESSED:
+            ruled = Attributes(*(r if g is None else g for g, r in zip(given, ruled, strict=True)))
+        kind = vocabulary.semantic_type(cui) or kind
+        described.append(Mention(doc_id, spans, cui, probability, kind, ruled))
+    return described
+
+
+def span_form(config: Config) -> str:
+    """Return how the project writes a discontinuous mention."""
+    if config.discontinuous != "auto":
+        return config.discontinuous
+    present: list[Path] = [path for path in config.corpus.paths if path.exists()][:1]
+    if present and prefers_fragments(present, config.corpus):
+        return "fragments"
+    composite = present and detect_format(present[0], config.corpus) in ("pubtator", "bioc")
+    return "composite" if composite else "covering"
+
+
+def reshape(mentions: Sequence[Mention], form: str) -> Sequence[Mention]:
+    """Write discontinuous mentions as `fragments`, by their `covering` span, or as a `composite`.
+
+    >>> both = [Mention("d", ((0, 6), (19, 25)), "breast"), Mention("d", ((11, 25),), "ovarian")]
+    >>> [m.spans for m in reshape(both, "covering")], [m.spans for m in reshape(both, "composite")]
+    ([((0, 25),), ((11, 25),)], [((0, 25),), ((0, 25),)])
+    """
+    if form == "fragments" or all(len(mention.spans) < 2 for mention in mentions):
+        return mentions
+    widened = {}
+    if form == "composite":
+        for group in _overlapping(mention for mention in mentions if mention.spans):
+            if any(len(mention.spans) > 1 for mention in group):
+                whole = ((group[0].spans[0][0], max(m.spans[-1][1] for m in group)),)
+                widened |= {mention.spans: whole for mention in group}
+    reshaped = [m._replace(spans=widened.get(m.spans) or covering(m.spans)) for m in mentions]
+    return _likeliest(reshaped, lambda mention: (mention.spans, mention.cui))
+
+
+def _overlapping(mentions: Iterable[Mention]) -> list[list[Mention]]:
+    groups: list[list[Mention]] = []
+    reached = 0
+    for mention in sorted(mentions, key=lambda mention: mention.spans[0][0]):
+        if mention.spans[0][0] >= reached:
+            groups.append([])
+        groups[-1].append(mention)
+        reached = max(reached, mention.spans[-1][1])
+    return groups
+
+
+def by_document(mentions: Sequence[Mention]) -> list[Mention]:
+    """Reduce mentions to one a CUI and context, so that "denies X" stays apart from "has X"."""
+    spanless = [
+        m._replace(spans=(), attributes=m.attributes._replace(section=None)) for m in mentions
+    ]
+    return _likeliest(spanless, lambda mention: (mention.cui, mention.attributes))
+
+
+def _likeliest(mentions: Iterable[Mention], key: Callable[[Mention], object]) -> list[Mention]:
+    kept: dict[object, Mention] = {}
+    for mention in mentions:
+        if mention.probability > kept.setdefault(key(mention), mention).probability:
+            kept[key(mention)] = mention
+    return list(kept.values())

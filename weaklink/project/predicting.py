@@ -1,0 +1,167 @@
+"""`predict` and `export`: a model's mentions in new text, and the labels, in any format."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import tee
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from weaklink.corpus import CorpusOptions, read_corpus, write_mentions
+from weaklink.corpus.shards import batches
+from weaklink.errors import InputError
+from weaklink.parallel import open_pool
+from weaklink.progress import progress
+from weaklink.project.config import CONFIG_NAME
+from weaklink.project.finishing import by_document, describe, reshape, span_form
+from weaklink.project.fit import Fit
+from weaklink.project.models import Predictor, open_predictor
+from weaklink.project.project import Project, ProjectLike
+from weaklink.text.claims import Mention
+from weaklink.text.document import Document
+
+logger = logging.getLogger(__name__)
+
+Level = Literal["mention", "document"]
+#: A file or folder of notes, several, or documents.
+Notes = str | PathLike[str] | Iterable[str | PathLike[str]] | Iterable[Document]
+Annotated = tuple[Document, Sequence[Mention]]
+
+
+def annotate(
+    notes: Notes,
+    model: str = "label-model",
+    project: ProjectLike = CONFIG_NAME,
+    *,
+    level: Level = "mention",
+    rejected: bool = False,
+    workers: int = 1,
+) -> Iterator[Annotated]:
+    """Yield each document with a model's mentions in it, as a stream.
+
+    Parameters
+    ----------
+    notes
+        Paths of notes in any corpus format, or `Document`s.
+    model
+        `label-model`, `majority-vote`, `union`, `lf:NAME`, or a trained end model.
+    level
+        With `document`, a mention for each CUI and clinical context, without a span.
+    rejected
+        Whether to include the candidates that the model does not accept.
+    """
+    project = Project.open(project)
+    for note in _predictor(project, model).notes:
+        logger.warning("%s", note)
+    return _annotate(project, _documents(notes, project), model, level, rejected, workers)
+
+
+def _annotate(
+    project: Project,
+    docs: Iterable[Document],
+    model: str,
+    level: Level,
+    rejected: bool,
+    workers: int,
+) -> Iterator[Annotated]:
+    task = partial(_predict_batch, project, model, level, rejected)
+    sent, kept = tee(batches(docs))
+    with open_pool(workers) as pool, progress(f"Predicting with {model}") as advance:
+        for found in pool.map(task, sent):
+            yield from zip(next(kept), found, strict=True)
+            advance(len(found))
+
+
+@lru_cache(maxsize=1)
+def _predictor(project: Project, model: str) -> Predictor:
+    return open_predictor(project, model)
+
+
+@lru_cache(maxsize=1)
+def _form(project: Project) -> str:
+    return span_form(project.config)
+
+
+def _predict_batch(
+    project: Project, model: str, level: Level, rejected: bool, docs: list[Document]
+) -> list[Sequence[Mention]]:
+    found = _predictor(project, model).predict(docs, rejected=rejected)
+    described = map(partial(describe, vocabulary=project.vocabulary), docs, found)
+    return [_shaped(project, mentions, level, rejected) for mentions in described]
+
+
+def _shaped(
+    project: Project, mentions: list[Mention], level: Level, rejected: bool
+) -> Sequence[Mention]:
+    if level == "document":
+        return by_document(mentions)
+    if all(len(mention.spans) < 2 for mention in mentions):
+        return mentions
+    form = _form(project)
+    # A rejected candidate must not widen the accepted mentions that it overlaps.
+    return reshape(mentions, "covering" if rejected and form == "composite" else form)
+
+
+def _documents(notes: Notes, project: Project) -> Iterator[Document]:
+    options = CorpusOptions(**project.config.corpus.model_dump(exclude={"paths", "format"}))
+    items = iter([notes] if isinstance(notes, str | PathLike | Document) else notes)
+    for first in items:
+        if isinstance(first, Document):
+            yield first
+            yield from items  # type: ignore[misc]
+        else:
+            yield from read_corpus([Path(path) for path in (first, *items)], options)  # type: ignore[arg-type]
+
+
+def predict(
+    notes: Notes,
+    model: str = "label-model",
+    output: str | PathLike[str] = "predictions.jsonl",
+    project: ProjectLike = CONFIG_NAME,
+    *,
+    format: str | None = None,
+    level: Level = "mention",
+    rejected: bool = False,
+    workers: int = 1,
+) -> int:
+    """Write what `annotate` finds to `output`, and return the number of mentions.
+
+    The format follows the file's suffix unless `format` names one.
+    """
+    project = Project.open(project)
+    if isinstance(notes, str | PathLike | list | tuple):
+        given = [notes] if isinstance(notes, str | PathLike) else notes
+        _protect_inputs(
+            Path(output), project, [Path(p) for p in given if not isinstance(p, Document)]
+        )
+    found = annotate(notes, model, project, level=level, rejected=rejected, workers=workers)
+    return write_mentions(Path(output), found, format, project.vocabulary.name)
+
+
+def export(
+    output: str | PathLike[str],
+    project: ProjectLike = CONFIG_NAME,
+    *,
+    format: str | None = None,
+    level: Level = "mention",
+    rejected: bool = False,
+) -> int:
+    """Write the label model's labels for the corpus to `output`, and return their number."""
+    project = Project.open(project)
+    _protect_inputs(Path(output), project, [])
+    fit = Fit(project)
+    fit.require_current()
+    for note in fit.notes:
+        logger.warning("%s", note)
+    labeled = fit.labeled_documents(rejected=rejected)
+    shaped = ((doc, _shaped(project, mentions, level, rejected)) for doc, mentions in labeled)
+    return write_mentions(Path(output), shaped, format, project.vocabulary.name)
+
+
+def _protect_inputs(output: Path, project: Project, notes: list[Path]) -> None:
+    for source in (*notes, *project.inputs()):
+        if output.resolve().is_relative_to(source.resolve()):
+            raise InputError(
+                output, f"this would write over or into the input {source}. Name another output."
+            )

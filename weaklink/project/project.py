@@ -1,0 +1,214 @@
+"""`Project`: a config, with the vocabulary, LFs and stored files that it stands for."""
+
+import logging
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from weaklink.corpus import read_corpus
+from weaklink.corpus.shards import StoredCorpus
+from weaklink.errors import ConfigError, InputError
+from weaklink.files.store import digest, recover_folder, stat_digest
+from weaklink.labeling import registry
+from weaklink.labeling.function import LabelingFunction
+from weaklink.labeling.graph import Graph
+from weaklink.labeling.vote_store import VoteStore
+from weaklink.project.config import CONFIG_NAME, load_config
+from weaklink.vocabulary.vocabulary import Vocabulary
+
+logger = logging.getLogger(__name__)
+
+_MARKER = ".weaklink-output"
+
+
+class Project:
+    """A config file and all that follows from it. Each stage's function takes one.
+
+    Parameters
+    ----------
+    config
+        The config file, or the folder that holds `weaklink.yaml`.
+    lfs
+        LFs to add to those of the config and the `lfs/` folder, as from a notebook.
+    overrides
+        Settings to replace, by dotted name: `{"label_model.threshold": 0.6}`.
+    """
+
+    def __init__(
+        self,
+        config: str | PathLike[str] = CONFIG_NAME,
+        *,
+        lfs: Sequence[Any] = (),
+        overrides: Mapping[str, Any] | None = None,
+    ) -> None:
+        path = Path(config)
+        path = path / CONFIG_NAME if path.is_dir() else path
+        self.config = load_config(path, overrides)
+        self.path, self.lfs, self.overrides = path.absolute(), tuple(lfs), dict(overrides or {})
+        self.root, self.output = self.path.parent.resolve(), self.config.output
+        self._token = uuid.uuid4().hex
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.path)!r})"
+
+    @classmethod
+    def open(cls, project: "ProjectLike") -> Self:
+        """Open a project afresh, so that edits to its config and its LFs are seen."""
+        if isinstance(project, Project):
+            return cls(project.path, lfs=project.lfs, overrides=project.overrides)
+        return cls(project)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _in_worker, (self._token, self.path, self.lfs, self.overrides)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The compiled vocabulary."""
+        return Vocabulary.load(self.config.vocabulary.paths, **self.config.vocabulary.options)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The LFs of the config, then those of the `lfs/` folder, then those given in Python."""
+        return self.graph_of(None)
+
+    def get_graph(self) -> Graph:
+        """Return `graph`. Unlike the graph, this method can be sent to a worker."""
+        return self.graph
+
+    def graph_of(self, only: str | None) -> Graph:
+        """Make the graph of all LFs, or of one and what it reads if it needs no others."""
+        own = registry.load_folder(self.config.lf_folder)
+        templates = own.templates | {lf.name: lf for lf in map(registry.as_lf, self.lfs)}
+        entries = self.config.labeling_functions
+        entries = entries | {name: {} for name in templates if name not in entries}
+
+        def make(name: str) -> LabelingFunction:
+            settings = {k: v for k, v in entries[name].items() if k != "enabled"}
+            use = settings.pop("use", name)
+            template = templates.get(use) or registry.installed(use, templates)
+            return registry.configure(template, name, settings, self.root)
+
+        try:
+            names = [name for name in entries if _is_enabled(entries[name])]
+            alone = only in names and registry.stands_alone(lf := make(only))
+            lfs = [lf] if alone else list(map(make, names))
+            if not lfs:
+                raise ConfigError("there are no LFs. List some under `labeling_functions`.")
+        except ConfigError as error:
+            raise ConfigError(f"{self.path}: {error}") from None
+        limit = self.config.time_limit
+        return Graph(lfs, self.vocabulary, time_limit=limit, read_on_import=own.read_on_import)
+
+    @cached_property
+    def corpus(self) -> StoredCorpus:
+        """The documents as of the last `apply`."""
+        return StoredCorpus(self.output / "corpus")
+
+    def corpus_state(self) -> str:
+        """Return a hash that changes when the corpus's files or its settings do."""
+        corpus = self.config.corpus
+        return digest(
+            [stat_digest(path.resolve()) for path in corpus.paths],
+            corpus.model_dump(exclude={"paths"}),
+        )
+
+    def sync_corpus(self) -> StoredCorpus:
+        """Read the user's files into `corpus`, if they have changed."""
+        settings = self.config.corpus
+        vars(self).pop("corpus", None)  # another run may have written it while we waited
+        self.corpus.sync(self.corpus_state(), lambda: read_corpus(settings.paths, settings))
+        return self.corpus
+
+    def inputs(self) -> list[Path]:
+        """List the user's files and folders that the config names, which nothing may write."""
+        config = self.config
+        own = (self.path, config.lf_folder, config.answers, config.vocabulary.cuis)
+        gold = (*config.label_model.gold, *config.evaluation.gold, *config.evaluation.text)
+        given = [value for entry in config.labeling_functions.values() for value in entry.values()]
+        values = [
+            item for value in given for item in (value if isinstance(value, list) else [value])
+        ]
+        named = [
+            self.root / v for v in values if isinstance(v, str) and os.path.lexists(self.root / v)
+        ]
+        paths = (*own, *config.corpus.paths, *config.vocabulary.paths, *gold, *named)
+        return [path for path in paths if isinstance(path, Path) and path != self.root]
+
+    @property
+    def vote_store(self) -> VoteStore:
+        """The cached votes."""
+        return VoteStore(self.output / "votes")
+
+    @property
+    def label_model_folder(self) -> Path:
+        """Where the fitted label model, its labels and its accuracies are."""
+        return recover_folder(self.output / "label-model")
+
+    def model_folder(self, name: str) -> Path:
+        """Return where a trained end model is."""
+        return recover_folder(self.output / "models" / name)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Hold the output folder, which is private and kept out of git. Other runs wait."""
+        from filelock import FileLock, Timeout
+
+        self._claim_output()
+        lock = FileLock(self.output / ".lock", is_singleton=True)
+        outermost = not lock.is_locked
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            logger.warning("Waiting for another run in %s to finish.", self.output)
+            lock.acquire()
+        try:
+            for leftover in list(self.output.rglob(".partial-*")) if outermost else ():
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
+            yield
+        finally:
+            lock.release()
+
+    def _claim_output(self) -> None:
+        """Make the output folder, or check that it is ours: we delete and replace files in it."""
+        if (self.output / _MARKER).exists():
+            return
+        for source in (*self.config.corpus.paths, *self.config.vocabulary.paths):
+            if self.output.resolve().is_relative_to(source.resolve()):
+                problem = "lies inside an input folder. Set `output` to a folder elsewhere."
+                raise InputError(self.output, f"the output folder {problem}")
+        self.output.mkdir(parents=True, exist_ok=True, mode=0o700)
+        if any(not entry.name.startswith(".") for entry in self.output.iterdir()):
+            problem = "holds files that weaklink did not write. Set `output` to a new folder."
+            raise InputError(self.output, f"the output folder {problem}")
+        self.output.chmod(0o700)
+        (self.output / ".gitignore").write_text("*\n")
+        (self.output / _MARKER).touch()
+
+
+#: A project, its config file, or its folder.
+ProjectLike = Project | str | PathLike[str]
+
+_opened_in_worker: dict[str, Project] = {}
+
+
+def _in_worker(token: str, path: Path, lfs: Sequence[Any], overrides: Mapping[str, Any]) -> Project:
+    """Open the project once in each worker, so that its LFs load their resources once."""
+    if token not in _opened_in_worker:
+        _opened_in_worker.clear()
+        _opened_in_worker[token] = Project(path, lfs=lfs, overrides=overrides)
+    return _opened_in_worker[token]
+
+
+def _is_enabled(settings: Mapping[str, Any]) -> bool:
+    try:
+        return "enabled" not in settings or TypeAdapter(bool).validate_python(settings["enabled"])
+    except ValueError:
+        raise ConfigError("`enabled` of an LF is neither true nor false.") from None

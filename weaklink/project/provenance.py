@@ -1,0 +1,31 @@
+"""What each run records of itself: its config, versions and input hashes."""
+
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from weaklink.project.project import Project
+
+_LIBRARIES = (
+    "weaklink",
+    "snorkel",
+    "torch",
+    "tensorflow",
+    "keras",
+    "scikit-learn",
+    "numpy",
+    "numba",
+)
+
+
+def provenance(project: Project) -> dict[str, Any]:
+    """Describe the present run, for the record that goes with its results."""
+    return {
+        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in _LIBRARIES},
+        "config": project.config.model_dump(mode="json"),
+        "vocabulary": project.vocabulary.digest,
+        "corpus": project.corpus.digest,
+    }

@@ -1,0 +1,41 @@
+"""`run`: the whole job, as a config says."""
+
+import logging
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from weaklink.evaluation import Scores
+from weaklink.project.config import CONFIG_NAME
+from weaklink.project.fit import Fit
+from weaklink.project.fitting import fit_label_model
+from weaklink.project.gold import evaluate
+from weaklink.project.predicting import predict
+from weaklink.project.project import Project, ProjectLike
+
+logger = logging.getLogger(__name__)
+
+_COMPARED = ("union", "majority-vote", "label-model")
+
+
+@dataclass
+class Outcome:
+    """What `run` made. `predictions` and `scores` are by model, and empty without gold."""
+
+    fit: Fit
+    predictions: dict[str, Path] = field(default_factory=dict)
+    scores: dict[str, Scores] = field(default_factory=dict)
+
+
+def run(project: ProjectLike = CONFIG_NAME, *, workers: int = 1) -> Outcome:
+    """Fit the label model, train the config's end models, and score all on its gold, if any."""
+    project = Project.open(project)
+    settings = project.config.evaluation
+    with project.writing():
+        outcome = Outcome(fit_label_model(project, workers=workers))
+        for model in _COMPARED if settings.gold else ():
+            path = outcome.predictions[model] = project.output / "predictions" / f"{model}.jsonl"
+            predict(settings.text or settings.gold, model, path, project, workers=workers)
+            outcome.scores[model] = evaluate(settings.gold, path, project)
+    for warning in dict.fromkeys(w for scores in outcome.scores.values() for w in scores.warnings):
+        logger.warning("%s", warning)
+    return outcome
