@@ -38,11 +38,12 @@ def assess(doc: Document, spans: Sequence[Fragments]) -> list[Attributes]:
     lasts = [offset for fragments in spans if fragments for offset in fragments[-1]]
     if not lasts:
         return [NOT_ASSESSED] * len(spans)
+    earlier = [at for fragments in spans if len(fragments) > 1 for f in fragments[:-1] for at in f]
     index, effects = load_triggers()
     starts, ends, kinds, hashes = doc.token_arrays
-    triggers = index.find(hashes)
-    sentences = np.array(doc.sentence_starts)
-    found = iter(_find(np.array(lasts), starts, ends, kinds, sentences, *triggers, effects).tolist())
+    offsets, sentences = np.array(lasts + earlier), np.array(doc.sentence_starts)
+    tokens, triggers = (starts, ends, kinds), index.find(hashes)
+    found = iter(_find(offsets, len(lasts) // 2, *tokens, sentences, *triggers, effects).tolist())
     section_starts, sections = zip(*doc.sections, strict=True)
     return [
         _attributes(next(found), sections[bisect_right(section_starts, fragments[0][0]) - 1])
@@ -62,6 +63,7 @@ def _attributes(bits: int, section: str | None) -> Attributes:
 @njit(cache=True)
 def _find(
     offsets: np.ndarray,
+    mentions: int,
     starts: np.ndarray,
     ends: np.ndarray,
     kinds: np.ndarray,
@@ -71,7 +73,10 @@ def _find(
     phrases: np.ndarray,
     effects: np.ndarray,
 ) -> np.ndarray:
-    """Return the bits that hold for each mention, whose start and end alternate in `offsets`."""
+    """Return the bits that hold for each mention.
+
+    `offsets` has the start and end of each mention's last fragment, and then of all the others.
+    """
     size = len(starts)
     mention_firsts = np.searchsorted(ends, offsets[0::2], side="right")
     mention_stops = np.searchsorted(starts, offsets[1::2])
@@ -81,14 +86,16 @@ def _find(
 
     # The "without" of "migraine without aura, gout" reaches no further than its own mention.
     limits = np.full(size, size)
-    for first, stop in zip(mention_firsts, mention_stops):  # noqa: B905 (numba has no `strict`)
-        limits[first + 1 : stop - 1] = stop
+    for fragment, stop in enumerate(mention_stops):
+        edge = fragment < mentions  # of "no fever", if that is a name, "no" still reaches on
+        for token in range(mention_firsts[fragment] + edge, stop - edge):
+            limits[token] = min(limits[token], stop)
 
     marks = _mark(kinds, opens_sentence, firsts, stops, phrases, effects)
-    found = np.empty(len(mention_firsts), np.int64)
-    for mention, first in enumerate(mention_firsts):
-        found[mention] = _from_left(first, marks, opens_sentence, limits)
-        found[mention] |= _from_right(mention_stops[mention], marks, opens_sentence, kinds)
+    found = np.empty(mentions, np.int64)
+    for mention in range(mentions):
+        found[mention] = _from_left(mention_firsts[mention], marks, opens_sentence, limits)
+        found[mention] |= _from_right(mention_stops[mention], marks, opens_sentence)
     return found
 
 
@@ -123,7 +130,9 @@ def _mark(
 
 
 @njit(cache=True)
-def _from_left(first: int, marks: np.ndarray, opens_sentence: np.ndarray, limits: np.ndarray) -> int:
+def _from_left(
+    first: int, marks: np.ndarray, opens_sentence: np.ndarray, limits: np.ndarray
+) -> int:
     found = ended = 0
     for token in range(first - 1, max(first - _REACH_AFTER, 0) - 1, -1):
         if opens_sentence[token + 1]:
@@ -139,7 +148,7 @@ def _from_left(first: int, marks: np.ndarray, opens_sentence: np.ndarray, limits
 
 
 @njit(cache=True)
-def _from_right(stop: int, marks: np.ndarray, opens_sentence: np.ndarray, kinds: np.ndarray) -> int:
+def _from_right(stop: int, marks: np.ndarray, opens_sentence: np.ndarray) -> int:
     found = ended = 0
     for token in range(stop, stop + _REACH_BEFORE):
         if opens_sentence[token]:

@@ -1,6 +1,7 @@
 """The sections of a clinical note, under names from a fixed list."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ _SECTION_OF = dict(labelled_phrases(Path(__file__).with_name("section_headers.tx
 SECTION_NAMES = tuple(dict.fromkeys(_SECTION_OF.values()))
 
 _LONGEST_HEADER = 60
-_HEADER_END = re.compile(r"[:\r\n]")
+_HEADER_END = re.compile(r"[:\r\n][\r\n]*")
 _BEFORE_HEADER = re.compile(r".*(?:[.,;]|\S\s\s)")
 _LETTERS = re.compile(r"[a-z]+")
 _PLAIN_HEADER = re.compile(r"[A-Z][A-Za-z /&'-]+")
@@ -26,7 +27,7 @@ class Section(NamedTuple):
     """A stretch of a note, from its header up to the next section."""
 
     start: int
-    name: str | None  # None before the first header, and under one that is not in the list
+    name: str | None  # None where it is not known, as before the first header
 
 
 def find_sections(text: str) -> list[Section]:
@@ -36,35 +37,40 @@ def find_sections(text: str) -> list[Section]:
     [None, 'family_history', 'plan']
     """
     sections = [Section(0, None)]
-    start = 0
+    start, current = 0, None
     for mark in _HEADER_END.finditer(text):
         end = mark.start()
-        if start < end and (text[end] == ":" or end - start <= _LONGEST_HEADER):
-            section = _opened(text, start, end, sections[-1].name)
-            if section and section.name != sections[-1].name:
+        if text[end] == ":" or (end - start <= _LONGEST_HEADER and text[end - 1] != "."):
+            section = _opened(text, start, end, current)
+            if section and section.name != current:
                 sections.append(section)
-        start = end + 1
+                current = section.name
+        start = mark.end()
     return sections[1:] if len(sections) > 1 and sections[1].start == 0 else sections
 
 
 def _opened(text: str, start: int, end: int, current: str | None) -> Section | None:
     """Return the section that the text before a colon or a line end opens, if it is a header."""
-    at_margin, colon = start == 0 or text[start - 1] != ":", text[end] == ":"
-    if not (colon or at_margin):
+    colon = text[end] == ":"
+    if not colon and text[start - 1 : start] == ":":
         return None
     first = max(start, end - _LONGEST_HEADER)
     if colon and (before := _BEFORE_HEADER.match(text, first, end)):
         first = before.end()
     header = text[first:end].strip()
-    if name := _SECTION_OF.get(" ".join(_LETTERS.findall(header.lower()))):
-        # Without a colon, a short line such as "PE" or "medications." is an item or a wrapped line.
-        is_title = len(header) > 3 and not header.islower() and header[-1] != "."
+    if name := _name_of(header):
+        # Without a colon, a short line such as "PE" or "medications" is an item or a wrapped line.
+        is_title = len(header) > 3 and not header.islower()
         return Section(first, name) if colon or is_title else None
-    if current is None or not colon or not _PLAIN_HEADER.fullmatch(header):
-        return None
     # Other sections have subheaders, such as "LUNGS:". A family history that ran on under one
     # would give the patient's own conditions to a relative.
-    if current == "family_history" and not _RELATIVES.search(header):
+    is_header = colon and _PLAIN_HEADER.fullmatch(header)
+    if current == "family_history" and is_header and not _RELATIVES.search(header):
         after_gap = text.count("\n", max(0, start - 3), start) > 1 and first == start
         return Section(first, None) if after_gap or header.isupper() else None
     return None
+
+
+@lru_cache(maxsize=10_000)
+def _name_of(header: str) -> str | None:
+    return _SECTION_OF.get(" ".join(_LETTERS.findall(header.lower())))

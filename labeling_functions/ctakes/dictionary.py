@@ -1,0 +1,66 @@
+"""The project's vocabulary as a cTAKES dictionary, with a pipeline that looks it up."""
+
+import re
+import shutil
+from functools import partial
+from pathlib import Path
+
+from weaklink import Vocabulary, built_once, cache_folder
+
+_LAYOUT = 1  # raise it when these files change
+_PIPELINE = """\
+add SimpleSegmentAnnotator
+add SentenceDetector
+add TokenizerAnnotatorPTB
+add ContextDependentTokenizerAnnotator
+addDescription POSTagger
+add DefaultJCasTermAnnotator LookupXml=lookup.xml minimumSpan=2
+add ContextAnnotator
+"""
+#: cTAKES stores an id as a number and one of a few prefixes. Any other goes by its row number.
+_STORABLE = re.compile(r"[A-Za-z]{1,8}[:_]?[0-9]{1,9}")
+_ROW = "ROW."
+_NO_TYPE = "T000"
+_LONGEST_ACRONYM = 4
+
+
+def export(vocabulary: Vocabulary) -> Path:
+    """Return a piper file that runs on this vocabulary, from within its own folder."""
+    folder = cache_folder() / "ctakes" / f"dictionary-{_LAYOUT}-{vocabulary.digest}"
+    return built_once(folder, partial(_write, vocabulary)) / "pipeline.piper"
+
+
+def restored(written: str, text: str, vocabulary: Vocabulary) -> str | None:
+    """Return the CUI that `export` wrote in this way, or None if the match is owed to the export.
+
+    cTAKES ignores case, so it takes "as" and "mg" for a vocabulary's "AS" and "MG".
+    """
+    cui = written
+    if written.startswith(_ROW):
+        cui = vocabulary.concepts["cui"][int(written.removeprefix(_ROW))].as_py()
+    if len(text) > _LONGEST_ACRONYM or text.isupper():
+        return cui
+    names = [name.text for name in vocabulary.lexicon.lookup(text) if name.cui == cui]
+    return None if names and all(map(str.isupper, names)) else cui
+
+
+def _write(vocabulary: Vocabulary, folder: Path) -> None:
+    concepts = vocabulary.concepts.select(["cui", "types", "selected"]).to_pydict().values()
+    starts = {
+        cui: f"{cui if _STORABLE.fullmatch(cui) else f'{_ROW}{row:07}'}|{min(types or [_NO_TYPE])}"
+        for row, (cui, types, selected) in enumerate(zip(*concepts, strict=True))
+        if selected
+    }
+    with (folder / "concepts.bsv").open("w", encoding="utf-8") as file:
+        file.writelines(f"{start}|concept\n" for start in starts.values())
+    with (folder / "terms.bsv").open("w", encoding="utf-8") as file:
+        for batch in vocabulary.lexicon.table.select(["cui", "text"]).to_batches(100_000):
+            names = zip(*batch.to_pydict().values(), strict=True)
+            rows = (f"{starts[cui]}|{_as_term(text)}\n" for cui, text in names)
+            file.writelines(dict.fromkeys(rows))
+    shutil.copy(Path(__file__).with_name("lookup.xml"), folder)
+    (folder / "pipeline.piper").write_text(_PIPELINE, encoding="utf-8")
+
+
+def _as_term(name: str) -> str:
+    return " ".join(name.lower().replace("|", " ").split())

@@ -1,0 +1,18 @@
+"""`weaklink setup`: fetching the outside program that an LF runs."""
+
+from typing import Annotated
+
+import typer
+
+
+def setup(
+    lf: Annotated[str, typer.Argument(metavar="LF", help="The LF to set up, such as ctakes.")],
+) -> None:
+    """Download what an LF needs, such as Apache cTAKES, into weaklink's cache."""
+    from weaklink.labeling.registry import installed
+    from weaklink.progress import progress
+
+    fetch = getattr(installed(lf), "setup", None)
+    with progress(f"Setting up {lf}"):
+        outcome = fetch() if fetch else f"`{lf}` needs no set-up."
+    typer.echo(outcome)
