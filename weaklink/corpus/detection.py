@@ -22,6 +22,7 @@ _NOTE_SUFFIXES = ("", ".txt", ".text", ".note")
 _NOT_PLAIN_TEXT = (".pdf", ".doc", ".docx", ".rtf", ".odt", ".xls", ".ods", ".zip", ".tar", ".tgz")
 _ABOUT_THE_FOLDER = re.compile(r"(readme|licen[cs]e|_success)(\.\w+)?|.*\.conf|~\$.*", re.I)
 _PUBTATOR = re.compile(r"[^|\t]+\|t\||[^\t]+\t\d+\t\d+\t[^\t]*\t[^\t]+\t")
+_PUBTATOR_FURTHER_DOWN = re.compile(r"^(\S+)\|t\|.*\s+\1\|a\|", re.MULTILINE)
 _PIPE = re.compile(r"[^|]+\.te?xt(\|\d+-\d+[,|]|\|\|\w+\|\|[\w -]+\|\|\d+\|\|\d)", re.I)
 _HEAD = 4096
 
@@ -96,9 +97,10 @@ def _format_of(path: Path, options: CorpusOptions, alone: bool) -> Format | None
         return named if _is_bioc(path) else None
     if named or not (alone or plain_suffix(path) in _NOTE_SUFFIXES):
         return named
-    with open_text(path, options.encoding) as file:
-        first_line = file.read(_HEAD).lstrip().partition("\n")[0]
-    if _PUBTATOR.match(first_line):
+    with open_text(path, options.encoding, newline=None) as file:
+        head = file.read(_HEAD).lstrip()
+    first_line = head.partition("\n")[0]
+    if _PUBTATOR.match(first_line) or ("|t|" in head and _PUBTATOR_FURTHER_DOWN.search(head)):
         return "pubtator"
     return "pipe" if _PIPE.match(first_line) else "text"
 

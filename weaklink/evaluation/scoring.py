@@ -80,7 +80,9 @@ def evaluate(
         problem = "no gold mention is left to score. Check that the gold has CUIs, and any filter."
         raise InputError(as_paths(gold)[0], problem)
     return Scores(
-        *(totals[name] for name in ("strict", "relaxed", "document")),
+        strict=totals["strict"],
+        relaxed=totals["relaxed"],
+        document=totals["document"],
         protocol=protocol,
         documents=len(sides),
         warnings=[*read.warnings, *warnings, *_zero_warnings(totals)],
