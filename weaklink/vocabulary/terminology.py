@@ -1,7 +1,7 @@
 """Vocabulary files merged by id and filtered, as plain tables."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from weaklink.vocabulary.semantic_types import SEMANTIC_TYPES
 logger = logging.getLogger(__name__)
 
 _ROWS_AT_ONCE = 1_000_000
+_CUI = r"^(C\d{7}|CN\d+)$"  # the UMLS's, or MedGen's own
 
 
 class Terminology(NamedTuple):
@@ -51,9 +52,11 @@ def read_terminology(paths: Sequence[Path], options: VocabularyOptions) -> Termi
     files = list(read_contents([Path(path) for path in paths], keep))
     keep.check(sum(len(file.names) for file in files))
 
-    merged = _resolve(pa.concat_tables([_retirements(file) for file in files]))
+    merged = _resolve(pa.concat_tables([*map(_retirements, files), *_adoptions(files)]))
     untyped = np.repeat([not file.types for file in files], [len(file.names) for file in files])
-    names, types, parents, _ = (pa.concat_tables(tables) for tables in zip(*files, strict=True))
+    names = pa.concat_tables(file.names for file in files)
+    types = pa.concat_tables(file.types for file in files)
+    parents = pa.concat_tables(file.parents for file in files)
     del files
     names = _current(names, merged, "cui")
     cuis, concept = _encode(names["cui"])
@@ -71,6 +74,27 @@ def _retirements(file: Contents) -> pa.Table:
     """Return a file's merges, less those of ids that it still uses itself."""
     in_use = file.names["cui"].filter(pc.is_in(file.names["cui"], file.merged["old"]))
     return file.merged.filter(pc.invert(pc.is_in(file.merged["old"], in_use)))
+
+
+def _adoptions(files: list[Contents]) -> Iterator[pa.Table]:
+    """Merge each stand-in id into the CUI that has its label as a name in another file.
+
+    Otherwise the two would compete for every mention. Preferred names come first.
+    """
+    for file in files:
+        if not file.stand_ins or len(files) == 1:
+            continue
+        is_label = pc.and_(
+            pc.is_in(file.names["cui"], pa.array(file.stand_ins)), file.names["preferred"]
+        )
+        labels = file.names.filter(is_label)
+        wanted = pc.utf8_lower(labels["name"])
+        others = pa.concat_tables(other.names for other in files if other is not file)
+        same = others.filter(pc.is_in(pc.utf8_lower(others["name"]), wanted))
+        same = same.filter(pc.match_substring_regex(same["cui"], _CUI))
+        same = same.sort_by([("preferred", "descending"), ("cui", "ascending")])
+        cuis = same["cui"].take(pc.index_in(wanted, pc.utf8_lower(same["name"])))
+        yield pa.table({"old": labels["cui"], "new": cuis}).drop_null()
 
 
 def _resolve(merged: pa.Table) -> pa.Table:

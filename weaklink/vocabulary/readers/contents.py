@@ -39,6 +39,8 @@ class Contents(NamedTuple):
     types: pa.Table
     parents: pa.Table
     merged: pa.Table
+    #: The ids that stand in for a CUI that the file does not give.
+    stand_ins: tuple[str, ...] = ()
 
 
 class NameFilter:

@@ -26,8 +26,8 @@ _TAGS = {"id", "name", "xref", "is_a", "alt_id", "replaced_by", "is_obsolete", *
 
 @dataclass
 class _Term:
-    line: int
     id: str = ""
+    # Each name's text and source suffix, and whether it is the label or is retired.
     names: list[tuple[str, str, bool, bool]] = field(default_factory=list)
     cuis: list[str] = field(default_factory=list)
     links: dict[str, list[str]] = field(default_factory=dict)
@@ -44,10 +44,11 @@ def read_obo(path: Path, keep: NameFilter) -> Contents:
 
     rows, parents = Collector(path), {term.id: term.links.get("is_a", []) for term in live}
     for term in live:
+        alone = len(ids[term.id]) == 1  # a label that several CUIs share is none's own
         for cui in ids[term.id]:
             rows.names += [
-                (cui, text, rows.source + scope, preferred, "", suppressed)
-                for text, scope, preferred, suppressed in term.names
+                (cui, text, rows.source + scope, label and alone, "", suppressed)
+                for text, scope, label, suppressed in term.names
             ]
             rows.parents += [(cui, parent) for parent in _nearest_ids(term.id, parents, ids)]
         for cui in ids[term.id][:1]:
@@ -55,6 +56,8 @@ def read_obo(path: Path, keep: NameFilter) -> Contents:
     for term in terms:
         if term.obsolete:
             rows.merged += [(term.id, new) for new in term.links.get("replaced_by", [])]
+    if choice == "auto" and any(term.cuis for term in live):
+        return rows.contents(keep)._replace(stand_ins=tuple(t.id for t in live if not t.cuis))
     return rows.contents(keep)
 
 
@@ -78,7 +81,7 @@ def _nearest_ids(term: str, parents: dict[str, list[str]], ids: dict[str, list[s
 
 def _terms(path: Path) -> Iterator[_Term]:
     for line, tags in _term_stanzas(path):
-        term = _Term(line)
+        term = _Term()
         for number, tag, value in tags:
             if len(value) > MAX_NAME:
                 raise name_too_long(path, number)

@@ -21,7 +21,8 @@ from weaklink.vocabulary.readers.contents import (
     name_too_long,
     no_names,
 )
-from weaklink.vocabulary.readers.rrf_files import NAME_KINDS, Part, Release
+from weaklink.vocabulary.readers.rrf_files import Part, Release
+from weaklink.vocabulary.source_files import NAME_KINDS
 
 # Each file's fields. Those in capitals are not read.
 _FIELDS = {

@@ -2,7 +2,6 @@
 
 import gzip
 import lzma
-import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,17 +12,8 @@ from zipfile import BadZipFile, ZipFile
 
 from weaklink.errors import InputError
 from weaklink.files.text import check_expansion, check_zip, open_bytes, without_gz
+from weaklink.vocabulary.source_files import NAME_KINDS, is_archive, kind_of, whole_name
 
-#: A full UMLS release is a zip of zips that are named `*.nlm`.
-ARCHIVE_SUFFIXES = (".zip", ".nlm")
-#: The kinds of file that hold names. A release's names come from the first kind that it has.
-NAME_KINDS = ("MRCONSO", "MGCONSO", "NAMES")
-
-_FILE_NAME = re.compile(
-    r"(?P<whole>(?:[^.].*[-_. ])?(?P<kind>MRCONSO|MRSTY|MRCUI|MRREL|MGCONSO|MGSTY|MERGED|NAMES)"
-    r"(?:[-_. ].*)?\.RRF)(?P<part>\.a[a-z])?(?:\.gz)?",
-    re.IGNORECASE,
-)
 _CHUNK = 1 << 22
 
 
@@ -52,35 +42,13 @@ class Part(NamedTuple):
 Release = dict[str, list[list[Part]]]
 
 
-def kind_of(path: Path) -> str | None:
-    """Return which of the RRF files that we read a file is, by its name.
-
-    >>> kind_of(Path("MRCONSO.RRF.aa.gz")), kind_of(Path("MRSAT.RRF"))
-    ('MRCONSO', None)
-    """
-    match = _FILE_NAME.fullmatch(path.name)
-    return match["kind"].upper() if match else None
-
-
-def companions(path: Path) -> list[Path]:
-    """List what goes with an RRF file of names: its other parts, its types and its relations."""
-    if kind_of(path) not in NAME_KINDS:
-        return []
-    family = ("MRSTY", "MRCUI", "MRREL") if kind_of(path) == "MRCONSO" else ("MGSTY", "MERGED")
-    return [
-        file
-        for file in sorted(path.parent.iterdir())
-        if kind_of(file) in family or (kind_of(file) and _whole(file) == _whole(path))
-    ]
-
-
 def releases(files: Sequence[Path], archives: ExitStack) -> dict[Path, list[Release]]:
     """Group the RRF files among and inside `files` by folder, under the first file of each."""
     folders: dict[Path, list[Part]] = {}
     for file in files:
         if kind_of(file):
             folders.setdefault(file.parent, []).append(Part(file, file))
-        elif file.suffix.lower() in ARCHIVE_SUFFIXES:
+        elif is_archive(file):
             for part in _parts_in_archive(file, archives):
                 folders.setdefault(file.parent / Path(part.member).parent, []).append(part)
         elif without_gz(file).suffix.lower() == ".rrf":
@@ -90,37 +58,31 @@ def releases(files: Sequence[Path], archives: ExitStack) -> dict[Path, list[Rele
     found: dict[Path, list[Release]] = {}
     for parts in folders.values():
         found.setdefault(parts[0].on_disk, []).append(_release(parts))
-    zips = [file for file in files if file.suffix.lower() in ARCHIVE_SUFFIXES]
+    zips = [*filter(is_archive, files)]
     if zips and not any(part.archive for parts in folders.values() for part in parts):
         raise InputError(zips[0], "the archive holds no MRCONSO.RRF. Unpack any other vocabulary.")
     return found
 
 
 def _release(parts: list[Part]) -> Release:
-    files: dict[Path, dict[str, Part]] = {}
+    files: dict[str, dict[str, Part]] = {}
     for part in sorted(parts, key=lambda part: part.path.name):
         name = without_gz(part.path).name  # a file that lies beside its own .gz is read once
-        files.setdefault(_whole(part.path), {}).setdefault(name, part)
+        files.setdefault(whole_name(part.path), {}).setdefault(name, part)
     release: Release = {}
     for whole, pieces in files.items():
-        release.setdefault(str(kind_of(whole)), []).append(_in_order(whole, pieces))
+        release.setdefault(str(kind_of(Path(whole))), []).append(_in_order(whole, pieces))
     return release
 
 
-def _in_order(whole: Path, pieces: dict[str, Part]) -> list[Part]:
-    if whole.name in pieces:
-        return [pieces[whole.name]]
+def _in_order(whole: str, pieces: dict[str, Part]) -> list[Part]:
+    if whole in pieces:
+        return [pieces[whole]]
     for letter, name in zip("abcdefghijklmnopqrstuvwxyz", pieces, strict=False):
         if name[-1].lower() != letter:
-            problem = f"the part before it, {whole.name}.a{letter}, is missing. Copy it here."
+            problem = f"the part before it, {whole}.a{letter}, is missing. Copy it here."
             raise InputError(pieces[name].path, problem)
     return list(pieces.values())
-
-
-def _whole(path: Path) -> Path:
-    """Return the name of a file once its parts are unpacked and joined."""
-    name = Path(without_gz(path).name)
-    return name if name.suffix.lower() == ".rrf" else name.with_suffix("")
 
 
 def _parts_in_archive(file: Path, archives: ExitStack) -> Iterator[Part]:
