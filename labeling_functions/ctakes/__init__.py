@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from labeling_functions.ctakes import dictionary, install
+from labeling_functions.ctakes import install
+from labeling_functions.ctakes.dictionary import Dictionary
 from labeling_functions.ctakes.local import Pipeline
 from labeling_functions.ctakes.parse import read_output
 from labeling_functions.output_files import OutputFiles
@@ -112,7 +113,7 @@ class CTakes(LabelingFunction):
             for vote in read_output(output, Document(doc.id, text), self._engine.name):
                 ((begin, end),), cui = vote.spans, vote.cui
                 if cui and self._uses_our_vocabulary:
-                    cui = dictionary.restored(cui, text[begin:end], self.vocabulary)
+                    cui = self._dictionary.restore(cui, text[begin:end])
                 if cui:
                     votes.append(vote._replace(spans=((start + begin, start + end),), cui=cui))
         return votes
@@ -124,6 +125,10 @@ class CTakes(LabelingFunction):
     @property
     def _home(self) -> Path:
         return Path(self.installation or install.fetched_folder()).expanduser()
+
+    @cached_property
+    def _dictionary(self) -> Dictionary:
+        return Dictionary(self.vocabulary)
 
     @cached_property
     def _files(self) -> OutputFiles:
@@ -139,7 +144,7 @@ class CTakes(LabelingFunction):
         java, lacks = install.find_java(), self.missing()
         if lacks or not java:
             raise LabelingError(f"LF `{self.name}`: {' '.join(lacks)}")
-        piper = self.piper or dictionary.export(self.vocabulary)
+        piper = self.piper or self._dictionary.export()
         folder = self._home if self.piper and self.installation else piper.parent
         return Pipeline(java, self._home, piper, folder, self.memory, self.timeout)
 

@@ -5,6 +5,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+from labeling_functions.lexical.senses import SenseFinder
 from weaklink import Vocabulary, built_once, cache_folder
 
 _LAYOUT = 1  # raise it when these files change
@@ -21,27 +22,31 @@ add ContextAnnotator
 _STORABLE = re.compile(r"[A-Za-z]{1,8}[:_]?[0-9]{1,9}")
 _ROW = "ROW."
 _NO_TYPE = "T000"
-_LONGEST_ACRONYM = 4
 
 
-def export(vocabulary: Vocabulary) -> Path:
-    """Return a piper file that runs on this vocabulary, from within its own folder."""
-    folder = cache_folder() / "ctakes" / f"dictionary-{_LAYOUT}-{vocabulary.digest}"
-    return built_once(folder, partial(_write, vocabulary)) / "pipeline.piper"
+class Dictionary:
+    """The way from a vocabulary to cTAKES, and back from what cTAKES then finds."""
 
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._is_acronym = vocabulary, SenseFinder(vocabulary).is_acronym
 
-def restored(written: str, text: str, vocabulary: Vocabulary) -> str | None:
-    """Return the CUI that `export` wrote in this way, or None if the match is owed to the export.
+    def export(self) -> Path:
+        """Return a piper file that runs on the vocabulary, from within its own folder."""
+        folder = cache_folder() / "ctakes" / f"dictionary-{_LAYOUT}-{self._vocabulary.digest}"
+        return built_once(folder, partial(_write, self._vocabulary)) / "pipeline.piper"
 
-    cTAKES ignores case, so it takes "as" and "mg" for a vocabulary's "AS" and "MG".
-    """
-    cui = written
-    if written.startswith(_ROW):
-        cui = vocabulary.concepts["cui"][int(written.removeprefix(_ROW))].as_py()
-    if len(text) > _LONGEST_ACRONYM or text.isupper():
-        return cui
-    names = [name.text for name in vocabulary.lexicon.lookup(text) if name.cui == cui]
-    return None if names and all(map(str.isupper, names)) else cui
+    def restore(self, written: str, text: str) -> str | None:
+        """Return the CUI that was exported in this way, or None if `text` only looks like it.
+
+        cTAKES ignores case, so it takes "as" and "mg" for a vocabulary's "AS" and "MG".
+        """
+        cui = written
+        if written.startswith(_ROW):
+            cui = self._vocabulary.concepts["cui"][int(written.removeprefix(_ROW))].as_py()
+        if text[1:] != text[1:].lower():
+            return cui
+        names = [name for name in self._vocabulary.lexicon.lookup(text) if name.cui == cui]
+        return None if names and all(n.text != text and self._is_acronym(n) for n in names) else cui
 
 
 def _write(vocabulary: Vocabulary, folder: Path) -> None:

@@ -13,6 +13,9 @@ def setup(
     from weaklink.progress import progress
 
     fetch = getattr(installed(lf), "setup", None)
+    if fetch is None:
+        typer.echo(f"`{lf}` needs no set-up.")
+        return
     with progress(f"Setting up {lf}"):
-        outcome = fetch() if fetch else f"`{lf}` needs no set-up."
+        outcome = fetch()
     typer.echo(outcome)

@@ -1,0 +1,24 @@
+# The real cTAKES, a CRF on CliNER's design, exact match and SimString as four voters on BC5CDR's
+# diseases, label-free. Run `weaklink setup ctakes` first; it needs Java and Maven.
+version: 1
+
+corpus:
+  paths:
+    - ${WEAKLINK_DATA}/bc5cdr/CDR_TrainingSet.PubTator.txt
+
+vocabulary:
+  paths:
+    - ${WEAKLINK_DATA}/vocabularies/mesh-rrf
+  types: [disorders]
+
+labeling_functions:
+  - ctakes      # on this machine; or set `output` to a folder of XMI, or `url` to a service
+  - crf_tagger  # learns from exact_match; with CliNER's own files, list `cliner` and set `output`
+  - exact_match
+  - simstring
+
+evaluation:
+  gold: ${WEAKLINK_DATA}/bc5cdr/CDR_DevelopmentSet.PubTator.txt
+  gold_types: [Disease]
+
+output: ../runs/extractors
