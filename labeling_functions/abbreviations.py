@@ -7,7 +7,10 @@ from typing import NamedTuple
 from labeling_functions.lexical.english import FUNCTION_WORDS
 from weaklink import Candidate, Document, Judge, Span, Vote
 
-_IN_BRACKETS = re.compile(r"[(\[]\s?(?P<mention>[^()\[\];,\n]{2,80}?)\s?(?:[)\]]|[;,]\s)")
+_IN_BRACKETS = re.compile(r"[(\[] ?(?P<mention>[^()\[\];,\n]{1,80}?) ?(?:[)\]]|[;,]\s)")
+_LONGEST_SHORT_FORM = 10
+_LONGEST_LONG_FORM = 14  # tokens
+_PART_OF_LONG_FORM = 0.6
 
 
 class Definition(NamedTuple):
@@ -18,28 +21,133 @@ class Definition(NamedTuple):
 
 
 class Abbreviations(Judge):
-    """Gives each use of a short form the concept of its long form, and vetoes its other senses."""
+    """Gives each use of a short form the concept of its long form, and vetoes its other senses.
+
+    A short form whose long form is no concept of the vocabulary is vetoed altogether.
+    """
 
     family: str | None = "dictionary"
     precision: float = 0.9
-    reads: tuple[str, ...] = ("exact_match", "simstring")
+    reads: tuple[str, ...] = (
+        "exact_match",
+        "variants",
+        "synonyms",
+        "dropped_words",
+        "modifiers",
+        "simstring",
+    )
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Vote on every use of each short form that the document defines."""
+        defined: dict[str, dict[str, float]] = {}
         for short, long in definitions(doc):
-            senses = {c.cui: c.score for c in candidates if c.span.fragments == long.fragments}
-            for use in doc.find(rf"(?<!\w){re.escape(short.text)}s?(?!\w)"):
-                yield from (use.vote(cui, score=score) for cui, score in senses.items())
+            stem = (
+                short.text[:-1]
+                if short.text[-1] == "s" and short.text[:-1].isupper()
+                else short.text
+            )
+            if not defined.get(stem):
+                defined[stem] = _senses_of(long, short, candidates)
+        if not defined:
+            return
+        rivals: dict[object, list[Candidate]] = {}
+        for candidate in candidates:
+            rivals.setdefault(candidate.span.fragments, []).append(candidate)
+        for use, stem in _uses(doc, defined):
+            senses = defined[stem]
+            yield from (use.vote(cui, score=score) for cui, score in senses.items())
+            yield from (c.reject() for c in rivals.get(use.fragments, ()) if c.cui not in senses)
+
+
+def _uses(doc: Document, stems: dict[str, dict[str, float]]) -> Iterator[tuple[Span, str]]:
+    longest_first = sorted(stems, key=len, reverse=True)
+    for use in doc.find(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})s?(?!\w)"):
+        yield use, use.text if use.text in stems else use.text[:-1]
+
+
+def _senses_of(long: Span, short: Span, candidates: Sequence[Candidate]) -> dict[str, float]:
+    """Return the concepts of the candidates that end where the long form does, the longest's."""
+    heads = [c for c in candidates if c.span.end == long.end and len(c.span.fragments) == 1]
+    named = {c.cui for c in candidates if c.span.fragments == short.fragments}
+    if not heads:
+        return {}
+    start = max(
+        (c.span.start for c in heads),
+        key=lambda at: (
+            at <= long.start,
+            max(c.score for c in heads if c.span.start == at) >= 0.5,
+            -at,
+        ),
+    )
+    share = 1.0 if start <= long.start else _PART_OF_LONG_FORM
+    return {
+        c.cui: 1.0 if c.cui in named else c.score * share for c in heads if c.span.start == start
+    }
 
 
 def definitions(doc: Document) -> Iterator[Definition]:
-    """Yield each short form that the document defines."""
-    for short in doc.find(_IN_BRACKETS):
-        if len(short.text) <= 10 and any(map(str.isupper, short.text)):
-            words = doc.tokens[max(0, short.token_range.start - 9) : short.token_range.start - 1]
-            for first in range(len(words) - 1, -1, -1):
-                long = doc.span(words[first].start, words[-1].end)
-                letters = ".*".join(c for c in short.text.lower() if c.isalnum())
-                if re.match(letters, long.text.lower()):
-                    yield Definition(short, long)
-                    break
+    """Yield each "long form (SF)" and "SF (long form)", after Schwartz and Hearst (2003).
+
+    >>> doc = Document("note", "Had a transient ischemic attack (TIA) and MI (myocardial infarction).")
+    >>> [(short.text, long.text) for short, long in definitions(doc)]
+    [('TIA', 'transient ischemic attack'), ('MI', 'myocardial infarction')]
+    """
+    for inside in doc.find(_IN_BRACKETS):
+        tokens = inside.token_range
+        last = tokens.start - 2  # the token before the bracket
+        if last < 0 or not tokens:
+            continue
+        if _is_short_form(inside.text):
+            if long := _long_form(
+                doc, inside.text, range(max(0, last - _LONGEST_LONG_FORM), last + 1)
+            ):
+                yield Definition(inside, long)
+        elif (before := doc.token_span(last, last + 1)).text.isupper() and _is_short_form(
+            before.text
+        ):
+            if (long := _long_form(doc, before.text, tokens)) and long.start == inside.start:
+                yield Definition(before, long)
+
+
+def _is_short_form(text: str) -> bool:
+    if not 2 <= len(text) <= _LONGEST_SHORT_FORM or text.count(" ") > 1 or not text[0].isalnum():
+        return False
+    return any(map(str.isupper, text)) or (text.isalpha() and len(text) <= 4)
+
+
+def _long_form(doc: Document, short: str, window: range) -> Span | None:
+    """Return the shortest end of the window that holds the short form's letters."""
+    letters = [letter for letter in short.lower() if letter.isalnum()]
+    words, most = doc.words, min(len(letters) + 5, 2 * len(letters) + 1)
+    window = window[-most - sum(not words[at].isalnum() for at in window[-most:]) :]
+    starts = [
+        at for at in reversed(window) if words[at].isalnum() and words[at] not in FUNCTION_WORDS
+    ]
+
+    def initials(first: int) -> list[str]:
+        return [words[at][0] for at in reversed(starts) if at >= first]
+
+    tests = (
+        lambda first: initials(first) == letters,
+        lambda first: (
+            words[first][0] == letters[0]
+            and _in_order(letters, "".join(words[first : window.stop]))
+        ),
+        lambda first: len(letters) > 1 and sorted(initials(first)) == sorted(letters),
+    )
+    for test in tests:
+        for first in filter(test, starts):
+            long = doc.token_span(first, window.stop)
+            if (
+                long.end - long.start > len(short) + 1
+                and ". " not in long.text
+                and short not in long.text.split()
+            ):
+                return long
+            break
+    return None
+
+
+def _in_order(letters: list[str], text: str) -> bool:
+    remaining = iter(text)
+    return all(letter in remaining for letter in letters)

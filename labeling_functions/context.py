@@ -39,7 +39,7 @@ class Context(Fitted, Judge):
 
     family: str | None = "context"
     precision: float = 0.7
-    learns_from: tuple[str, ...] = ("exact_match",)
+    learns_from: tuple[str, ...] = ("exact_match", "variants", "generic_words", "junk_aliases")
 
     def fit(self, examples: Sequence[Example], folder: Path) -> None:
         """Fit a logistic regression for each semantic group and fold of CUIs."""

@@ -46,7 +46,7 @@ class SimString(LabelingFunction):
             similarity, terms = best[window]
             tokens = range(firsts[window], stops[window])
             span = doc.token_span(tokens.start, tokens.stop)
-            senses = taken.isdisjoint(tokens) and self.senses.of_terms(terms)
+            senses = taken.isdisjoint(tokens) and self.senses.of_terms(tuple(terms))
             if senses and not crosses_sentences(doc, span.start, span.end):
                 taken.update(tokens)
                 yield from (span.vote(cui, score=score * similarity**6) for cui, score in senses)

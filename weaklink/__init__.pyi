@@ -3,6 +3,9 @@ from .corpus import read_mentions as read_mentions
 from .corpus.offsets import cuts_a_word as cuts_a_word
 from .corpus.options import CorpusOptions as CorpusOptions
 from .corpus.reading import read_annotations as read_annotations
+from .end_models.model import EndModel as EndModel
+from .end_models.model import end_model as end_model
+from .end_models.model import load_model as load_model
 from .errors import ConfigError as ConfigError
 from .errors import InputError as InputError
 from .errors import LabelingError as LabelingError
@@ -29,6 +32,8 @@ from .labeling.function import Fitted as Fitted
 from .labeling.function import Judge as Judge
 from .labeling.function import LabelingFunction as LabelingFunction
 from .labeling.votes import Votes as Votes
+from .matching.phrases import BARRIER as BARRIER
+from .matching.phrases import SKIP as SKIP
 from .matching.phrases import PhraseIndex as PhraseIndex
 from .project.applying import apply as apply
 from .project.applying import read_votes as read_votes
@@ -40,6 +45,9 @@ from .project.predicting import export as export
 from .project.predicting import predict as predict
 from .project.project import Project as Project
 from .project.scaffold import init as init
+from .project.training import train as train
+from .reports.building import report as report
+from .reports.tables import Report as Report
 from .text.claims import CUI_LESS as CUI_LESS
 from .text.claims import Attributes as Attributes
 from .text.claims import Mention as Mention

@@ -11,6 +11,7 @@ from weaklink.project.fitting import fit_label_model
 from weaklink.project.gold import evaluate
 from weaklink.project.predicting import predict
 from weaklink.project.project import Project, ProjectLike
+from weaklink.project.training import train
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +23,7 @@ class Outcome:
     """What `run` made. `predictions` and `scores` are by model, and empty without gold."""
 
     fit: Fit
+    models: dict[str, Path] = field(default_factory=dict)
     predictions: dict[str, Path] = field(default_factory=dict)
     scores: dict[str, Scores] = field(default_factory=dict)
 
@@ -32,7 +34,10 @@ def run(project: ProjectLike = CONFIG_NAME, *, workers: int = 1) -> Outcome:
     settings = project.config.evaluation
     with project.writing():
         outcome = Outcome(fit_label_model(project, workers=workers))
-        for model in _COMPARED if settings.gold else ():
+        for name in project.config.end_models:
+            train(name, project, workers=workers)
+            outcome.models[name] = project.model_folder(name)
+        for model in (*_COMPARED, *outcome.models) if settings.gold else ():
             path = outcome.predictions[model] = project.output / "predictions" / f"{model}.jsonl"
             predict(settings.text or settings.gold, model, path, project, workers=workers)
             outcome.scores[model] = evaluate(settings.gold, path, project)

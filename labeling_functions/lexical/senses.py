@@ -1,23 +1,20 @@
 """Which concepts a matched name may mean here, and how likely each is."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from labeling_functions.lexical.english import FUNCTION_WORDS
+from labeling_functions.lexical.english import FUNCTION_WORDS, everyday_words
+from labeling_functions.lexical.forms import derived
 from weaklink import Document, Name, Vocabulary
 
 Senses = tuple[tuple[str, float], ...]
 Match = TypeVar("Match", bound=tuple)
 
+_REMEMBERED = 100_000
 _LONGEST_ACRONYM = 6
 _ACRONYM, _LOWERED_ACRONYM, _RUNNER_UP, _RELATED = 0.5, 0.4, 0.45, 0.7
-# Letters that could be an English word: a vowel, and an ending that English has.
-_WORDLIKE = re.compile(
-    r"[a-z]*[aeiouy](?:[a-z]|[lrnswmc][a-z]|([a-z])\1|[cfpx]t|[gpt]h|ght|[rnt]ch|[rnl]th|[gm]n)?s?"
-)
 
 
 class SenseFinder:
@@ -25,7 +22,9 @@ class SenseFinder:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary, self.lexicon = vocabulary, vocabulary.lexicon
-        self.of_match = lru_cache(200_000)(self._of_match)
+        self.of_match = lru_cache(_REMEMBERED)(self._of_match)
+        self.of_terms = lru_cache(_REMEMBERED)(self._of_terms)
+        self.closest = lru_cache(_REMEMBERED)(self._closest)
 
     @cached_property
     def _shouting_sources(self) -> set[str]:
@@ -65,14 +64,30 @@ class SenseFinder:
         lowered = written.lower()
         if lowered not in FUNCTION_WORDS and any(name.text == lowered for name in names):
             return self.rank(names, _ACRONYM)
-        if len(written) > 2 and not _WORDLIKE.fullmatch(lowered) and written.isalnum():
+        if len(written) > 2 and written.isalnum() and lowered not in everyday_words(self.lexicon):
             return self.rank(names, _LOWERED_ACRONYM)
         return ()
 
-    def of_terms(self, terms: Iterable[int]) -> Senses:
-        """Return the senses of terms that matched loosely, which no acronym may."""
+    def _of_terms(
+        self, terms: tuple[int, ...], score: float = 1.0, chemicals: bool = True
+    ) -> Senses:
+        """Return the senses of terms that matched loosely, which no acronym may.
+
+        An ending tells one chemical from another, so some matches must leave `chemicals` out.
+        """
         names = (name for term in terms for name in self.lexicon.names(term))
-        return self.rank([name for name in names if not self.is_acronym(name)])
+        group = self.vocabulary.semantic_group
+        usable = [
+            n for n in names if not self.is_acronym(n) and (chemicals or group(n.cui) != "CHEM")
+        ]
+        return self.rank(usable, score)
+
+    def _closest(self, terms: tuple[int, ...], words: tuple[str, ...]) -> Senses:
+        """Return the senses of those terms that share the most stems with these words."""
+        stems = set(map(derived, words))
+        shared = {t: len(stems.intersection(map(derived, self.lexicon.term(t)))) for t in terms}
+        most = max(shared.values())
+        return self.of_terms(tuple(term for term in terms if shared[term] == most), 1.0, False)[:3]
 
     def rank(self, names: Sequence[Name], score: float = 1.0) -> Senses:
         """Give the likeliest concept `score`, and the others less, best first.

@@ -10,7 +10,7 @@ import sys
 
 import typer
 
-from weaklink.cli import project, results, setup
+from weaklink.cli import project, report, results, setup, train
 from weaklink.errors import WeaklinkError
 
 app = typer.Typer(
@@ -25,6 +25,8 @@ for command in (
     project.init,
     project.apply,
     project.fit_label_model,
+    report.report,
+    train.train,
     results.predict,
     results.export,
     results.evaluate,

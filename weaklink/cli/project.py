@@ -74,6 +74,8 @@ def run(config: Config = DEFAULT_CONFIG, workers: Workers = 1) -> None:
 def print_outcome(outcome: "Outcome") -> None:
     """Print the results of a whole run."""
     print_fit(outcome.fit)
+    for folder in outcome.models.values():
+        typer.echo(f"Model:      {_short(folder)}")
     if outcome.scores:
         print_comparison(outcome.scores)
 

@@ -100,6 +100,22 @@ def apply_graph(
     return applied
 
 
+def apply_frozen(
+    get_graph: Callable[[], Graph],
+    corpus: StoredCorpus,
+    store: VoteStore,
+    states: States,
+    pool: Pool,
+) -> None:
+    """Bring the stored votes on other documents up to date, without fitting any LF to them."""
+    store.prune(corpus.shards)
+    names = [node.name for node in get_graph().order]
+    task = partial(_apply_to_shard, get_graph, corpus.folder, store, names, states)
+    with progress("Applying the LFs to the gold", len(corpus.shards)) as advance:
+        for _ in pool.map(task, corpus.shards):
+            advance(1)
+
+
 def _apply_to_shard(
     get_graph: Callable[[], Graph],
     corpus: Path,

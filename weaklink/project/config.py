@@ -29,8 +29,16 @@ CONFIG_VERSION = 1
 #: What `weaklink init` writes, with a line on each for the config's comments.
 DEFAULT_LFS = {
     "exact_match": "the vocabulary's names",
-    "simstring": "misspelled and similar names",
+    "variants": "plurals, spellings, word order, adjectives",
+    "synonyms": "a word swapped: renal damage, kidney disease",
+    "dropped_words": "a head or a modifier left off",
+    "modifiers": "salts, isomers, modes of inheritance",
+    "coordination": "breast and ovarian cancer",
+    "simstring": "misspellings",
     "abbreviations": "short forms that the document defines",
+    "one_sense": "a doubtful wording, settled by the rest of its document",
+    "generic_words": "vetoes: disease, drug, severe",
+    "junk_aliases": "vetoes: everyday words listed as synonyms",
     "context": "learns the words around mentions",
 }
 

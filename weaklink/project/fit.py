@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 RECORD, LABELS, ACCURACIES = "fit.json", "labels.parquet", "accuracies.parquet"
-PREVIOUS_LABELS = "previous-labels.parquet"
+PREVIOUS_RECORD, PREVIOUS_LABELS = "previous-fit.json", "previous-labels.parquet"
 
 
 def identities(project: Project) -> dict[str, str]:

@@ -33,7 +33,15 @@ from weaklink.project.answers import read_answers
 from weaklink.project.applying import StoredVotes, apply_with
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.finishing import describe
-from weaklink.project.fit import ACCURACIES, LABELS, PREVIOUS_LABELS, RECORD, Fit, identities
+from weaklink.project.fit import (
+    ACCURACIES,
+    LABELS,
+    PREVIOUS_LABELS,
+    PREVIOUS_RECORD,
+    RECORD,
+    Fit,
+    identities,
+)
 from weaklink.project.project import Project, ProjectLike
 from weaklink.project.provenance import provenance
 from weaklink.text.claims import Attributes, Mention
@@ -116,10 +124,11 @@ def _fit(
     with atomic_folder(final) as folder:
         model.save(folder)
         counts = _write_labels(project, model, folder, pool)
-        states = {name: f"lfs/{quote(name, safe='')}" for name in applied.states}
+        states = {n: f"lfs/{quote(n, safe='')}/{s.name}" for n, s in applied.states.items()}
         for name, state in applied.states.items():
             shutil.copytree(state, folder / states[name])
-        if (final / LABELS).exists():
+        if (final / LABELS).exists() and (final / RECORD).exists():
+            shutil.copy(final / RECORD, folder / PREVIOUS_RECORD)
             shutil.copy(final / LABELS, folder / PREVIOUS_LABELS)
         record = {
             **inputs,

@@ -14,6 +14,7 @@ from weaklink.evaluation.pairing import pair_ids
 from weaklink.files.tables import read_rows
 from weaklink.project.project import Project, ProjectLike
 from weaklink.text.claims import Mention
+from weaklink.vocabulary.readers.table import read_id_list
 from weaklink.vocabulary.vocabulary import Vocabulary
 
 PathName = str | PathLike[str]
@@ -60,6 +61,8 @@ def evaluate(
         columns = {"cui": ["cui", "id"], "same_as": ["same_as", "synonym"]}
         rows = read_rows(Path(synonyms), columns, required=columns)
         same_as |= {row["cui"]: row["same_as"] for _, row in rows}
+    if isinstance(options.get("cuis"), Path):
+        options["cuis"] = read_id_list(options["cuis"], "utf-8")
     if within:
         if not vocabulary:
             raise InputError(

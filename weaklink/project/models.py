@@ -13,6 +13,7 @@ from weaklink.labeling.function import Fitted
 from weaklink.labeling.graph import Graph, States
 from weaklink.project.fit import Fit
 from weaklink.project.project import Project
+from weaklink.project.trained import is_end_model, open_trained
 from weaklink.text.claims import Mention
 from weaklink.text.document import Document
 
@@ -22,8 +23,9 @@ BASELINES: dict[str, type[Combiner]] = {"majority-vote": MajorityVote, "union": 
 class Predictor(Protocol):
     """Anything that `--model` can name."""
 
-    #: What a reader of its results should know, such as that gold labels were used.
-    notes: Sequence[str]
+    @property
+    def notes(self) -> Sequence[str]:
+        """What a reader of its results should know, such as that gold labels were used."""
 
     def predict(self, docs: Sequence[Document], *, rejected: bool = False) -> list[list[Mention]]:
         """Return each document's accepted mentions, and the other candidates if `rejected`."""
@@ -82,8 +84,11 @@ def open_predictor(project: Project, name: str) -> Predictor:
         if lf not in graph.nodes:
             raise ConfigError(f"the project has no LF `{lf}`. It has: {', '.join(graph.nodes)}.")
         return SingleLF(graph, _states(project, graph, [lf]), lf)
+    if is_end_model(project, name):
+        return open_trained(project, name)
     raise ConfigError(
-        f"there is no model `{name}`. Use label-model, majority-vote, union or lf:NAME."
+        f"there is no model `{name}`. Use label-model, majority-vote, union, lf:NAME, or a "
+        "trained end model: logreg, mlp, cnn, linker or a name under `end_models`."
     )
 
 

@@ -132,7 +132,7 @@ def predict(
     project = Project.open(project)
     if isinstance(notes, str | PathLike | list | tuple):
         given = [notes] if isinstance(notes, str | PathLike) else notes
-        _protect_inputs(
+        protect_inputs(
             Path(output), project, [Path(p) for p in given if not isinstance(p, Document)]
         )
     found = annotate(notes, model, project, level=level, rejected=rejected, workers=workers)
@@ -149,7 +149,7 @@ def export(
 ) -> int:
     """Write the label model's labels for the corpus to `output`, and return their number."""
     project = Project.open(project)
-    _protect_inputs(Path(output), project, [])
+    protect_inputs(Path(output), project, [])
     fit = Fit(project)
     fit.require_current()
     for note in fit.notes:
@@ -159,7 +159,8 @@ def export(
     return write_mentions(Path(output), shaped, format, project.vocabulary.name)
 
 
-def _protect_inputs(output: Path, project: Project, notes: list[Path]) -> None:
+def protect_inputs(output: Path, project: Project, notes: list[Path]) -> None:
+    """Refuse an output that is, or lies in, one of these notes or of the project's inputs."""
     for source in (*notes, *project.inputs()):
         if output.resolve().is_relative_to(source.resolve()):
             raise InputError(

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from weaklink.matching.phrases import PhraseIndex
 from weaklink.matching.simstring import SimStringIndex
-from weaklink.text.tokens import hash_words, tokenize
+from weaklink.text.tokens import tokenize
 from weaklink.vocabulary.index_files import cached_arrays, map_arrays, map_table
 
 _REMEMBERED_TERMS = 200_000
@@ -74,6 +74,25 @@ class Lexicon:
         terms = self.exact.get(tokenize(text).hashes)
         return self.names(terms[0]) if terms else ()
 
+    @cached_property
+    def term_concepts(self) -> np.ndarray:
+        """A number for the concept of each term's first name; shape (terms,)."""
+        cuis = self._columns[0].take(self.name_bounds[:-1])
+        return cuis.dictionary_encode().indices.to_numpy()
+
+    def head_counts(self) -> dict[str, int]:
+        """Count the terms that end in each word."""
+        positions, bounds = self.term_words
+        counts = np.bincount(positions[bounds[1:] - 1], minlength=len(self.words))
+        return dict(zip(self.words.to_pylist(), counts.tolist(), strict=True))
+
+    def term(self, term: int) -> list[str]:
+        """Return one term's folded tokens."""
+        positions, bounds = self.term_words
+        return [
+            self.words[at].as_py() for at in positions[bounds[term] : bounds[term + 1]].tolist()
+        ]
+
     def terms(self) -> Iterator[list[str]]:
         """Yield each term's folded tokens."""
         words, (positions, bounds) = self.words.to_pylist(), self.term_words
@@ -102,7 +121,3 @@ class Lexicon:
         `name` must change whenever `build` would give something else.
         """
         return cached_arrays(self._folder / "derived" / name, build)
-
-    def word_hashes(self) -> np.ndarray:
-        """Return the hash of each of `words`."""
-        return hash_words(self.words.to_pylist())

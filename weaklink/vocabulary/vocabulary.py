@@ -18,8 +18,9 @@ from weaklink.vocabulary.index_files import built_once, cache_folder, map_table
 from weaklink.vocabulary.lexicon import Lexicon
 from weaklink.vocabulary.options import VocabularyOptions
 from weaklink.vocabulary.semantic_types import SEMANTIC_TYPES, expand_types
+from weaklink.vocabulary.source_files import vocabulary_files
 
-_INDEX_LAYOUT = 1  # raise it when the readers, the tokeniser or the index files change
+_INDEX_LAYOUT = 2  # raise it when the readers, the tokeniser or the index files change
 _REMEMBERED_CONCEPTS = 200_000
 _LINK_THRESHOLD = 0.75
 
@@ -58,7 +59,7 @@ class Vocabulary:
         files = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
         settings = validated(VocabularyOptions, options, "vocabulary")
         own_cuis = _remembered_digest(settings.cuis) if isinstance(settings.cuis, Path) else None
-        inputs = [(file.name, _remembered_digest(file)) for file in files]
+        inputs = [(file.name, _remembered_digest(file)) for file in vocabulary_files(files)]
         chosen = settings.model_dump(mode="json", exclude_defaults=True)
         key = digest(inputs, chosen | ({"cuis": own_cuis} if own_cuis else {}))
 

@@ -1,0 +1,71 @@
+"""Keys under which the forms of a word are one word. A key need not be a word itself."""
+
+import re
+from functools import lru_cache
+
+from labeling_functions.lexical.english import DIGITS
+
+_REMEMBERED = 500_000
+
+
+def _rules(*pairs: str) -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(old), new) for old, new in (pair.split(" ") for pair in pairs)]
+
+
+_PLURALS = _rules(
+    r"(?<=..)ies$ y",
+    r"(?<=[^u])oses$ osis",
+    r"(?<=[^e]t)ases$ asis",
+    r"(?<=[yi])ses$ sis",
+    r"(?<=e)ses$ sis",
+    r"(?<=ss|sh|ch|us)es$ ",
+    r"(?<=x)es$ ",
+    r"(?<=oma)ta$ ",
+    r"(?<=...a)e$ ",
+    r"(?<=...[bln])i$ us",
+    r"(?<=..[^sui])s$ ",
+)
+_SPELLINGS = _rules(
+    r"(?<=...)ae(?=.)|\b[ao]e(?=..)|(?<=[hfcp])[ao]e(?=.) e",
+    r"(?<=..)our\b or",
+    r"(?<=[bt])re$ er",
+    r"sulph sulf",
+    r"leuc(?=[oe]) leuk",
+    r"is(?=ed$|ation$|ing$) iz",
+)
+# Endings by which a noun and its adjective or participle differ. The first that fits is cut.
+_DERIVATIONS = re.compile(
+    r"(?<=...p)(?:sy|tic)$|(?<=...[oye])(?:sis|tic|te)$|(?<=..it)(?:is|ic)$|(?<=oma)tous$"
+    r"|(?<=...[st])(?:ion|ive|ivity)$|(?<=...[ae]n)(?:cy|ce|t)$|(?<=....)(?:icity|ically|ical|ility)$"
+    r"|(?<=...)(?:ic|ia|ism|ity|ian|ial|ium|ary|ous|ing|ness|ed|al|ar|us|um|[aey])$"
+)
+
+
+@lru_cache(_REMEMBERED)
+def inflected(word: str) -> str:
+    """Return the key that a word shares with its plural, its British spelling or its numeral.
+
+    >>> [inflected(word) for word in ("tumours", "anaemias", "stenoses", "emboli", "iii")]
+    ['tumor', 'anemia', 'stenosis', 'embolus', '3']
+    """
+    if len(word) < 4 or not word.isalpha() or word in DIGITS:
+        return DIGITS.get(word, word)
+    for ending, replacement in _PLURALS:
+        word, found = ending.subn(replacement, word)
+        if found:
+            break
+    for spelling, replacement in _SPELLINGS:
+        word = spelling.sub(replacement, word)
+    return word.removesuffix("e") if word.endswith("che") else word
+
+
+@lru_cache(_REMEMBERED)
+def derived(word: str) -> str:
+    """Return the key that a noun shares with its adjective.
+
+    >>> derived("necrotic") == derived("necrosis"), derived("epileptic") == derived("epilepsies")
+    (True, True)
+    """
+    stem = inflected(word)
+    stem = _DERIVATIONS.sub("", stem) if stem.isalpha() else stem
+    return re.sub(r"(?<=..[cb])ul$", "l", stem)  # "ventricular" and "ventricle"

@@ -1,0 +1,90 @@
+"""Words that stand for each other in names, such as "renal" and "kidney", mined from the vocabulary.
+
+Two names of one concept that differ in a single word vouch for that pair of words.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from labeling_functions.lexical.english import AFFLICTIONS, FILLERS, INHERITANCE
+from labeling_functions.lexical.forms import derived
+from labeling_functions.lexical.loose import code_version
+from weaklink import Lexicon, hash_words
+
+_FEWEST_CONCEPTS = 2
+_LEAST_SHARE = 0.2  # of the rarer word's concepts
+_MOST_ALTERNATIVES = 8
+
+
+@cache
+def word_classes(lexicon: Lexicon) -> Mapping[str, str]:
+    """Return, for the stem of each word that has a commoner synonym, that synonym's stem."""
+
+    def build() -> dict[str, np.ndarray]:
+        classes = _cluster(*_count_swaps(lexicon))
+        return {
+            "words": np.array(list(classes), str),
+            "heads": np.array(list(classes.values()), str),
+        }
+
+    arrays = lexicon.derived(f"word-classes-{code_version()}", build)
+    return dict(zip(arrays["words"].tolist(), arrays["heads"].tolist(), strict=True))
+
+
+def _count_swaps(lexicon: Lexicon) -> tuple[Counter[tuple[str, str]], Mapping[str, int]]:
+    """Count the concepts in whose names each pair of stems is swapped, and each stem occurs."""
+    words = lexicon.words.to_pylist()
+    stems, stem_of = np.unique([derived(word) for word in words], return_inverse=True)
+    counted = np.array([word.isalnum() and word not in FILLERS for word in words], bool)
+    positions, bounds = lexicon.term_words
+    term = np.arange(len(lexicon)).repeat(np.diff(bounds))[counted[positions]]
+    stem = stem_of[positions[counted[positions]]]
+    concept = lexicon.term_concepts[term].astype(np.int64)
+    own = hash_words(stems.tolist())[stem]
+    whole = np.zeros(len(lexicon), np.uint64)
+    np.add.at(whole, term, own)
+    several = np.bincount(term, minlength=len(lexicon))[term] > 1
+    frames = (whole[term] - own + concept.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15))[
+        several
+    ]
+
+    order = np.lexsort((stem[several], frames))
+    frames, swapped, owners = frames[order], stem[several][order], concept[several][order]
+    distinct = np.append(True, (frames[1:] != frames[:-1]) | (swapped[1:] != swapped[:-1]))[
+        : len(frames)
+    ]
+    frames, swapped, owners = frames[distinct], swapped[distinct], owners[distinct]
+    _, firsts, sizes = np.unique(frames, return_index=True, return_counts=True)
+    usable = (sizes > 1) & (sizes <= _MOST_ALTERNATIVES)
+    vouched = {
+        (*pair, owners[first])
+        for first, size in zip(firsts[usable].tolist(), sizes[usable].tolist(), strict=True)
+        for pair in combinations(swapped[first : first + size].tolist(), 2)
+    }
+    names = stems.tolist()
+    spread = np.bincount(
+        np.unique(concept * len(names) + stem) % max(len(names), 1), minlength=len(names)
+    )
+    swaps = Counter((names[one], names[other]) for one, other, _ in sorted(vouched))
+    return swaps, dict(zip(names, spread.tolist(), strict=True))
+
+
+def _cluster(swaps: Counter[tuple[str, str]], spread: Mapping[str, int]) -> dict[str, str]:
+    """Attach each stem to the commoner one that it is most often swapped with."""
+    heads = {derived(word): "diseas" for word in AFFLICTIONS} | {
+        derived(word): "genet" for word in INHERITANCE
+    }
+    partners = defaultdict(list)
+    for pair, count in swaps.items():
+        rare, common = sorted(pair, key=lambda stem: (spread[stem], stem))
+        plain = all(stem.isalpha() and len(stem) > 2 for stem in pair)
+        if plain and count >= max(_FEWEST_CONCEPTS, _LEAST_SHARE * spread[rare]):
+            partners[rare].append((count, common))
+    for stem in sorted(partners, key=lambda stem: (spread[stem], stem), reverse=True):
+        _, common = max(partners[stem])
+        heads.setdefault(stem, heads.get(common, common))
+    return heads
