@@ -1,0 +1,1 @@
+"""End models: trained on the probabilistic labels, they predict without the LFs."""

@@ -1,0 +1,48 @@
+"""Where in a sentence a classifier's concept stands, so that its context can be assessed."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from weaklink.end_models.features import Sentences, combine, positions
+from weaklink.text.claims import Fragments
+
+
+class Cues(NamedTuple):
+    """The words of each concept's wordings, hashed with the concept's number.
+
+    The *anchor* of a wording is its word that the fewest concepts share. A concept stands
+    wherever a run of its words holds an anchor.
+    """
+
+    keys: np.ndarray
+    anchors: np.ndarray
+
+    @classmethod
+    def learn(cls, wordings: Sequence[str], concepts: np.ndarray) -> Self:
+        """Collect the cues of these wordings, each of the concept with that number."""
+        sentences = Sentences.of_texts(wordings)
+        hashes, owners = sentences.tokens.hashes, sentences.owners
+        keys, firsts, key_of = np.unique(combine(hashes, concepts[owners]), True, True)
+        _, word_of, sharing = np.unique(hashes[firsts], return_inverse=True, return_counts=True)
+        shared_by = sharing[word_of][key_of]
+        fewest = np.full(sentences.size, len(keys))
+        np.minimum.at(fewest, owners, shared_by)
+        return cls(keys, np.isin(np.arange(len(keys)), key_of[shared_by == fewest[owners]]))
+
+    def locate(self, sentences: Sentences, sentence: int, concept: int) -> list[Fragments]:
+        """Return the places of a concept in a sentence; maybe none."""
+        first, stop = sentences.bounds[sentence : sentence + 2]
+        starts, ends, _, hashes = (column[first:stop] for column in sentences.tokens)
+        found = positions(self.keys, combine(hashes, np.array([concept]))).tolist()
+        places: list[Fragments] = []
+        start, anchored = 0, False
+        for at, key in enumerate([*found, -1]):
+            if key >= 0:
+                anchored |= self.anchors[key]
+                continue
+            if anchored:
+                places.append(((int(starts[start]), int(ends[at - 1])),))
+            start, anchored = at + 1, False
+        return places

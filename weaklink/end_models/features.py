@@ -1,0 +1,113 @@
+"""Hashed words: the only form in which a model sees, and keeps, the notes' text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from weaklink.end_models.examples import passage_starts
+from weaklink.text.document import Document
+from weaklink.text.tokens import Tokens, tokenize_all
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_SENTENCES_AT_ONCE = 256
+
+
+class Sentences(NamedTuple):
+    """Some sentences' tokens, end to end. `bounds`, of shape (sentences + 1,), parts them."""
+
+    text: str
+    tokens: Tokens
+    bounds: np.ndarray
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> Self:
+        """Tokenise separate sentences."""
+        return cls(*tokenize_all(texts))
+
+    @classmethod
+    def of_document(cls, doc: Document) -> Iterator[Self]:
+        """Yield a document's sentences, a bounded number at a time."""
+        tokens = doc.token_arrays
+        bounds = np.searchsorted(tokens.starts, [*passage_starts(doc), len(doc.text)])
+        for first in range(0, len(bounds) - 1, _SENTENCES_AT_ONCE):
+            own = bounds[first : first + _SENTENCES_AT_ONCE + 1]
+            if own[0] < own[-1]:
+                yield cls(doc.text, Tokens(*(c[own[0] : own[-1]] for c in tokens)), own - own[0])
+
+    @property
+    def size(self) -> int:
+        """The number of sentences."""
+        return len(self.bounds) - 1
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The sentence of each token."""
+        return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.bounds))
+
+    def terms(self, bigrams: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Return the hash and the sentence of each word, and of each pair of words if asked."""
+        hashes, owners = self.tokens.hashes, self.owners
+        if not bigrams:
+            return hashes, owners
+        together = owners[:-1] == owners[1:]
+        pairs = combine(hashes[:-1], hashes[1:])[together]
+        return np.concatenate([hashes, pairs]), np.concatenate([owners, owners[1:][together]])
+
+    def spread(self, values: np.ndarray, gap: int, filler: float) -> np.ndarray:
+        """Return each token's values, with `gap` fillers after each sentence."""
+        return np.insert(values, np.repeat(self.bounds[1:], gap), filler, axis=0)
+
+
+def combine(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Hash pairs of hashes or numbers."""
+    mixed = (first.astype(np.uint64) + np.uint64(1)) * _MIX
+    return (mixed ^ (mixed >> np.uint64(31))) + second.astype(np.uint64)
+
+
+def positions(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return where each of `wanted` is among sorted `keys`, or -1.
+
+    >>> positions(np.array([2, 5]), np.array([5, 3, 9])).tolist()
+    [1, -1, -1]
+    """
+    if not len(keys):
+        return np.full(wanted.shape, -1)
+    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[at] == wanted, at, -1)
+
+
+class FeatureTable:
+    """The hashes that have a row of weights. Row 0 stands for all the others.
+
+    Hashes are cut to a few bits, so very many strings share each one.
+    """
+
+    def __init__(self, buckets: np.ndarray, bits: int) -> None:
+        self.buckets, self._bits = buckets, bits
+
+    @classmethod
+    def commonest(
+        cls, needed: np.ndarray, seen: Iterable[np.ndarray], bits: int, size: int
+    ) -> Self:
+        """Keep up to `size` hashes: the `needed`, then those that are `seen` more than once."""
+        counts = np.zeros(1 << bits, np.uint32)
+        for hashes in seen:
+            buckets, times = np.unique(_cut(hashes, bits), return_counts=True)
+            counts[buckets] += times.astype(np.uint32)
+        buckets, times = np.unique(_cut(needed, bits), return_counts=True)
+        counts[buckets] += 10 * times.astype(np.uint32)
+        repeated = np.flatnonzero(counts > 1)
+        kept = repeated[np.argsort(~counts[repeated], kind="stable")[:size]]
+        return cls(np.sort(kept).astype(np.int32), bits)
+
+    def __len__(self) -> int:
+        return len(self.buckets) + 1
+
+    def rows(self, hashes: np.ndarray) -> np.ndarray:
+        """Return each hash's row."""
+        return (positions(self.buckets, _cut(hashes, self._bits)) + 1).astype(np.int32)
+
+
+def _cut(hashes: np.ndarray, bits: int) -> np.ndarray:
+    return ((hashes * _MIX) >> np.uint64(64 - bits)).astype(np.int32)

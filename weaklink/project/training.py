@@ -1,0 +1,106 @@
+"""`train`: from a project's labels to a saved end model."""
+
+import logging
+import shutil
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from weaklink import end_models
+from weaklink.end_models.examples import Labeled
+from weaklink.end_models.model import EndModel, load_model
+from weaklink.end_models.settings import Settings
+from weaklink.errors import InputError, WeaklinkError
+from weaklink.files.store import content_digest, digest
+from weaklink.project.config import CONFIG_NAME
+from weaklink.project.fit import Fit
+from weaklink.project.fitting import fit_label_model
+from weaklink.project.gold import gold_by_document
+from weaklink.project.models import open_predictor
+from weaklink.project.predicting import annotate
+from weaklink.project.project import Project, ProjectLike
+from weaklink.project.provenance import provenance
+from weaklink.project.trained import configured, inputs_of, prediction_settings
+
+logger = logging.getLogger(__name__)
+
+
+def train(name: str, project: ProjectLike = CONFIG_NAME, *, workers: int = 1) -> EndModel:
+    """Train an end model and save it in the project, fitting the label model first if need be.
+
+    An interrupted training goes on from its last epoch. If nothing has changed since the last
+    training, that model is returned.
+
+    Parameters
+    ----------
+    name
+        `logreg`, `mlp`, `cnn`, `linker`, or a name under `end_models` in the config.
+    """
+    project = Project.open(project)
+    model = configured(project, name)
+    settings = model.settings
+    with project.writing():
+        if not settings.gold_only:
+            fit_label_model(project, workers=workers)
+        project.sync_corpus()
+        inputs = inputs_of(project, model)
+        key = digest(inputs, version("weaklink"), _own_code())
+        folder, checkpoints = project.model_folder(name), project.output / "checkpoints" / name
+        if stored := _stored(project, folder, key, prediction_settings(settings)):
+            logger.info("`%s` is up to date.", name)
+            return stored
+        for other in set(checkpoints.glob("*")) - {checkpoints / key}:
+            shutil.rmtree(other)
+        try:
+            model.fit(_labeled(project, settings, workers), project.vocabulary, checkpoints / key)
+        finally:  # the notes' sentences, which a rerun writes again
+            shutil.rmtree(checkpoints / key / "examples", ignore_errors=True)
+        model.notes = _notes(project, name, settings)
+        model.record |= _provenance(project) | {"key": key, "inputs": inputs}
+        model.save(folder)
+        shutil.rmtree(checkpoints)
+    return model
+
+
+def _own_code() -> list[str]:
+    return [content_digest(file) for file in sorted(Path(end_models.__file__).parent.rglob("*.py"))]
+
+
+def _stored(
+    project: Project, folder: Path, key: str, settings: Mapping[str, Any]
+) -> EndModel | None:
+    try:
+        model = load_model(folder, project.vocabulary, **settings)
+    except WeaklinkError:
+        return None
+    return model if model.record.get("key") == key else None
+
+
+def _labeled(project: Project, settings: Settings, workers: int) -> Iterator[Labeled]:
+    """Yield the corpus with the teacher's labels, or with the gold where there is any."""
+    paths = [project.root / path for path in settings.gold]
+    gold = gold_by_document(project, paths, settings.gold_types) if paths else {}
+    if paths and not gold:
+        problem = "none of its documents is in the corpus. Add their text to `corpus.paths`."
+        raise InputError(paths[0], problem)
+    yield from (Labeled(doc, gold[doc.id], True) for doc in project.corpus.get(gold))
+    if settings.gold_only:
+        return
+    if settings.labels == "label-model":
+        taught = Fit(project).labeled_documents(rejected=True)
+    else:  # the baselines give a yes or a no, and an LF's score is no probability
+        voted = annotate(iter(project.corpus), settings.labels, project, workers=workers)
+        taught = ((doc, [m._replace(probability=1.0) for m in found]) for doc, found in voted)
+    yield from (Labeled(doc, mentions) for doc, mentions in taught if doc.id not in gold)
+
+
+def _notes(project: Project, name: str, settings: Settings) -> list[str]:
+    taught = [] if settings.gold_only else list(open_predictor(project, settings.labels).notes)
+    return taught + [f"Not label-free: `{name}` learned from gold."] * bool(settings.gold)
+
+
+def _provenance(project: Project) -> dict[str, Any]:
+    """Describe the run. A model travels, and a config may quote notes, so it goes as a hash."""
+    described = provenance(project)
+    return described | {"config": digest(described["config"])}
