@@ -188,6 +188,23 @@ def test_any_table_of_mentions(folder):
     ]
 
 
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("a,3,13,C1,nan", "probability"),
+        ("Total,3,13,,2.25", "probability"),
+        ("a,13,3,C1,1", "offsets"),
+        ("a,3,,C1,1", "offsets"),
+        ("a,1.200,1.205,C1,1", "offsets"),
+        (",3,13,C1,1", "names no document"),
+    ],
+)
+def test_a_fault_in_a_table_of_mentions_is_named(folder, row, message):
+    root = folder({"a.csv": f"doc_id,start,end,cui,probability\n{row}\n"})
+    with pytest.raises(InputError, match=f"line 2: .*{message}"):
+        list(read_mentions(root))
+
+
 def test_offsets_that_do_not_fit_are_reported(folder):
     def gold(*spans):
         return folder({"a.text": TEXT, "a.pipe": "".join(f"a.text|{s}|C1\n" for s in spans)})

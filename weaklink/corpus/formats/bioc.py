@@ -14,6 +14,7 @@ from weaklink.corpus.formats.records import (
     class_of,
     ordered,
     read_attributes,
+    read_probability,
     split_ids,
     words_at,
     written_attributes,
@@ -49,8 +50,9 @@ def read_bioc(path: Path, encoding: str) -> Iterator[Record]:
         try:
             record = _record(path, line, node)
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
-            needs = "an id, passages that do not overlap, and whole numbers for offsets and lengths"
-            problem = f"document {count} is not valid BioC. It needs {needs}."
+            needs = "an id, passages that do not overlap, whole offsets and lengths"
+            infons = "any probability from 0 to 1, and negated or uncertain as true or false"
+            problem = f"document {count} is not valid BioC. It needs {needs}, and {infons}."
             raise InputError(path, problem, line) from None
         yield record
 
@@ -109,8 +111,8 @@ def _mentions(name: str, annotation: Node) -> list[Mention]:
     places = [(int(at["offset"]), int(at["length"])) for at in annotation.get("locations") or ()]
     spans = ordered((offset, offset + length) for offset, length in places)
     ids = next((infons[key] for key in _ID_INFONS if key in infons), "")
-    probability, kind = float(infons.get("probability", 1)), class_of(infons.get("type", ""))
-    attributes = read_attributes(infons)
+    kind, attributes = class_of(infons.get("type", "")), read_attributes(infons)
+    probability = read_probability(infons.get("probability", ""))
     return [Mention(name, spans, cui, probability, kind, attributes) for cui in split_ids(ids)]
 
 
@@ -177,7 +179,7 @@ def _from_xml(path: Path, element: Any, depth: int = 0) -> Node:
 
 
 def _node(document: Document, mentions: Sequence[Mention], name_of: NameOf) -> Node:
-    annotations = [
+    annotations: list[Node] = [
         {
             "id": str(number),
             "infons": {

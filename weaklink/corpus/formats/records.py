@@ -61,6 +61,18 @@ def ordered(pairs: Iterable[tuple[int, int]]) -> Fragments:
     return spans
 
 
+def read_probability(written: str) -> float:
+    """Read a probability, which is 1 if absent, raising ValueError for anything else.
+
+    >>> read_probability("0,75"), read_probability("")
+    (0.75, 1.0)
+    """
+    probability = float(written.strip().replace(",", ".") or 1)
+    if not 0 <= round(probability, 4) <= 1:
+        raise ValueError("not from 0 to 1")
+    return probability
+
+
 def read_attributes(cells: Mapping[str, str]) -> Attributes:
     """Read the cells named as `Attributes` are, raising KeyError for an unknown yes or no."""
     negated, uncertain, subject, section = (cells.get(f, "").strip() for f in Attributes._fields)

@@ -20,6 +20,7 @@ from weaklink.corpus.formats.records import (
     class_of,
     ordered,
     read_attributes,
+    read_probability,
     split_ids,
     words_at,
 )
@@ -83,8 +84,8 @@ def read_mention_table(path: Path, options: CorpusOptions) -> Iterator[Record]:
         try:
             problem = "the offsets are not a start and a later end, or spans such as [[3, 13]]."
             spans = _spans(row)
-            problem = "the probability is not a number."
-            probability = float(row.get("probability", "").strip().replace(",", ".") or 1)
+            problem = "the probability is not a number from 0 to 1."
+            probability = read_probability(row.get("probability", ""))
             problem = "negated and uncertain must be true, false or empty."
             attributes = read_attributes(row)
         except (ValueError, KeyError, TypeError, RecursionError):
