@@ -1,0 +1,102 @@
+"""`weaklink report` and `weaklink explain`: what a fit looks like, and why."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import weaklink
+from weaklink.cli.options import DEFAULT_CONFIG, Config, Json, Workers
+from weaklink.cli.tables import print_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from weaklink.reports.tables import Report
+
+Gold = Annotated[
+    list[Path] | None,
+    typer.Option(help="Annotations to measure against. By default, `evaluation.gold`."),
+]
+
+_CONCEPTS_AN_LF, _LISTED = 3, 8
+_HEADERS = {
+    "lf": "LF",
+    "cui": "CUI",
+    "rival_cui": "rival CUI",
+    "boundary_conflicts": "boundary",
+    "cui_conflicts": "CUI",
+    "veto_conflicts": "veto",
+    "f1": "F1",
+    "relaxed_f1": "relaxed F1",
+    "document_f1": "document F1",
+}
+
+
+def report(
+    html: Annotated[Path | None, typer.Option(help="Also write a self-contained page.")] = None,
+    as_json: Json = False,
+    gold: Gold = None,
+    no_text: Annotated[
+        bool, typer.Option("--no-text", help="Leave out snippets, wordings and document ids.")
+    ] = False,
+    config: Config = DEFAULT_CONFIG,
+    workers: Workers = 1,
+) -> None:
+    """Show each LF's coverage, overlaps, conflicts and accuracies. Refits first if need be."""
+    found = weaklink.report(config, gold=gold or None, workers=workers)
+    found = found.without_text() if no_text else found
+    if html:
+        found.write_html(html)
+    if as_json:
+        typer.echo(json.dumps(found.to_dict(), indent=1))
+    else:
+        print_report(found)
+    if html:
+        typer.echo(f"Wrote {html}.", err=as_json)
+
+
+def print_frame(frame: "pd.DataFrame", title: str | None = None) -> None:
+    """Print a DataFrame, with its index if that has a name. An empty one prints nothing."""
+    if len(frame):
+        shown = frame.reset_index() if frame.index.name else frame
+        shown = shown.drop(columns="examples", errors="ignore")
+        header = [_HEADERS.get(name, name.replace("_", " ")) for name in map(str, shown.columns)]
+        print_table(header, shown.to_dict("split")["data"], title)
+
+
+def print_report(found: "Report") -> None:
+    """Print a report's main tables."""
+    summary, lfs = found.summary, found.lfs
+    typer.echo(
+        f"{summary['votes']:,} votes on {summary['documents']:,} documents: "
+        f"{summary['accepted']:,} of {summary['candidates']:,} candidates accepted.\n"
+    )
+    shares = lfs[["votes", "coverage", "overlaps", "conflicts", "unique", "accuracy"]]
+    print_frame(shares, "Labeling functions, with their estimated accuracy")
+    details = lfs.filter(regex="_conflicts|seconds|precision|recall")
+    print_frame(details, "Conflicts by kind, run time" + ", and gold" * bool(summary["gold"]))
+    print_frame(
+        found.families.assign(lfs=found.families["lfs"].str.join(", ")),
+        "Families: LFs that count as one source, and the log-odds of its votes",
+    )
+    cells = found.accuracies.groupby("lf", sort=False).head(_CONCEPTS_AN_LF)
+    print_frame(
+        cells[["lf", "cui", "name", "votes", "accuracy", "low", "high"]],
+        f"Accuracy per CUI: each LF's commonest, of {len(found.accuracies):,} in --json and --html",
+    )
+    conflicts = found.conflicts.drop(columns=["cui", "rival_cui"])
+    print_frame(conflicts.groupby("kind").head(_LISTED // 2), "Commonest conflicts")
+    gold = summary["gold"]
+    on_gold = f", with strict scores on {gold['documents']:,} gold documents" if gold else ""
+    print_frame(found.models, f"Models{on_gold}")
+    if gold:
+        typer.echo(f"Errors: {', '.join(f'{n:,} {kind}' for kind, n in gold['errors'].items())}.")
+    if since := summary["since_previous_fit"]:
+        causes = "".join(f"; {cause}" for cause in since["causes"])
+        counts = f"{since['gained']:,} labels gained, {since['lost']:,} lost"
+        typer.echo(f"Since the previous fit: {counts}{causes}.")
+        print_frame(found.changes.head(_LISTED))
+    for line in (*found.findings, *found.notes):
+        typer.echo(line)

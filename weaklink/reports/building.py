@@ -1,0 +1,205 @@
+"""`report`: bring the fit up to date, and gather its figures."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from weaklink.evaluation import Scores
+from weaklink.files.store import content_digest, digest
+from weaklink.parallel import open_pool
+from weaklink.project.config import CONFIG_NAME
+from weaklink.project.fit import Fit
+from weaklink.project.fitting import fit_label_model
+from weaklink.project.predicting import protect_inputs
+from weaklink.project.project import Project, ProjectLike
+from weaklink.reports.changes import earlier_scores, find_changes
+from weaklink.reports.commonest import Commonest
+from weaklink.reports.gold import Comparison, Gold
+from weaklink.reports.labeled import Shelf
+from weaklink.reports.scenes import Place, Scene, find_scenes
+from weaklink.reports.survey import Survey
+from weaklink.reports.tables import QUOTING, Excerpts, Report
+from weaklink.vocabulary.vocabulary import Vocabulary
+
+GoldPaths = str | PathLike[str] | Iterable[str | PathLike[str]] | None
+
+_LISTED = 40  # wordings of each kind
+_SHOWN_DOCUMENTS, _SHOWN_CHARACTERS = 24, 150_000
+_DOUBTFUL, _ENOUGH_VOTES = 0.5, 20
+
+
+def report(
+    project: ProjectLike = CONFIG_NAME, *, gold: GoldPaths = None, workers: int = 1
+) -> Report:
+    """Fit the label model if it is out of date, and describe the fit.
+
+    Parameters
+    ----------
+    gold
+        Annotations to measure against, in or outside the corpus. By default they are the
+        config's `evaluation.gold`; with `()` there are none. Nothing learns from them.
+    """
+    project = Project.open(project)
+    with project.writing():
+        return report_on(fit_label_model(project, workers=workers), gold, workers)
+
+
+def open_gold(fit: Fit, gold: GoldPaths, workers: int) -> Gold | None:
+    """Return the gold that a user names, or else the config's, if there is any."""
+    if gold is None:
+        gold = fit.project.config.evaluation.gold
+    paths = [Path(gold)] if isinstance(gold, str | PathLike) else list(map(Path, gold))
+    with open_pool(workers) as pool:
+        return Gold(fit, paths, pool) if paths else None
+
+
+def report_on(fit: Fit, gold: GoldPaths = None, workers: int = 1) -> Report:
+    """Describe a fit that is current, for a caller that holds the project's lock."""
+    project, model, record = fit.project, fit.model, fit.record
+    annotated = open_gold(fit, gold, workers)
+    compared = Comparison(annotated) if annotated else None
+    survey = Survey([voter.name for voter in model.voters])
+    for labeled in Shelf.of(fit).everything("Surveying the votes"):
+        survey.add(labeled)
+    accuracies, changes = fit.accuracies(), find_changes(fit)
+    lfs = _lfs(fit, survey, accuracies)
+    accepted = {"label-model": record["accepted"], "majority-vote": survey.totals["majority"]}
+    models = {name: {"accepted": count} for name, count in accepted.items()}
+    summary = {name: record[name] for name in ("documents", "candidates", "accepted")} | {
+        "votes": int(lfs["votes"].sum()),
+        "concepts": accuracies["cui"].nunique(),
+        "overlap": survey.share("overlapped"),
+        "conflict": survey.share("conflicted"),
+        "threshold": model.threshold,
+        "accepted_by_both": survey.totals["accepted_by_both"],
+        "since_previous_fit": changes.summary,
+        "gold": None,
+    }
+    notes, errors = list(fit.notes), Commonest(["kind", "wording", "cui"])
+    if annotated and compared:
+        lfs, errors = lfs.join(compared.lfs), compared.errors
+        lfs["recall"] = lfs["recall"].where(survey.totals["proposals"] > 0)
+        accuracies = accuracies.merge(compared.cells, how="left", on=["lf", "cui"])
+        for name, scores in compared.scores.items():
+            models[name] |= _figures(scores)
+        own = compared.scores["label-model"]
+        same = digest(list(map(content_digest, annotated.paths)), project.config.evaluation)
+        if earlier := earlier_scores(fit, same, models["label-model"]):
+            models["previous fit"] = earlier
+        notes += own.warnings
+        about = {"documents": own.documents, "protocol": own.protocol}
+        summary["gold"] = about | {"errors": compared.error_counts}
+
+    listed = (survey.conflicts, survey.disagreements, changes.labels, errors)
+    quoting = {
+        name: _named(groups.table(_LISTED, groups.keys[0]), project.vocabulary)
+        for name, groups in zip(QUOTING, listed, strict=True)
+    }
+    return Report(
+        summary=summary,
+        notes=notes,
+        findings=list(_findings(fit, lfs)),
+        lfs=lfs,
+        agreement=survey.lf_by_lf("agreed"),
+        contradiction=survey.lf_by_lf("contradicted"),
+        families=_families(fit),
+        accuracies=accuracies,
+        probabilities=survey.probabilities(),
+        models=pd.DataFrame.from_dict(models, orient="index").rename_axis("model"),
+        **quoting,
+        excerpts=cache(partial(_excerpts, fit, annotated, quoting)),
+        check_output=partial(
+            protect_inputs, project=project, notes=getattr(annotated, "paths", [])
+        ),
+    )
+
+
+def _lfs(fit: Fit, survey: Survey, accuracies: pd.DataFrame) -> pd.DataFrame:
+    families, runs = fit.model.families_, [fit.record["lfs"][name] for name in survey.lfs]
+    cells = accuracies.assign(right=accuracies["votes"] * accuracies["accuracy"])
+    sums = cells.groupby("lf")[["votes", "right"]].sum()
+    columns = {
+        "role": ["proposer" if voter.proposes else "judge" for voter in fit.model.voters],
+        "family": [families.names[family] for family in families.member_of],
+        "votes": [run["votes"] for run in runs],
+    }
+    table = pd.DataFrame(columns, survey.lfs).join(survey.per_lf())
+    table["accuracy"] = (sums["right"] / sums["votes"]).round(4)
+    table["seconds"] = [round(run["seconds"], 3) for run in runs]
+    return table.rename_axis("lf")
+
+
+def _families(fit: Fit) -> pd.DataFrame:
+    model, families = fit.model, fit.model.families_
+    members = [
+        [model.voters[lf].name for lf in families.members(at)] for at in range(len(families.names))
+    ]
+    against, in_favour = np.round(model.weights_, 3).T
+    columns = {"lfs": members, "weight_for": in_favour, "weight_against": against}
+    return pd.DataFrame(columns, families.names).rename_axis("family")
+
+
+def _figures(scores: Scores) -> dict[str, float]:
+    strict = {name: getattr(scores.strict, name) for name in ("precision", "recall", "f1")}
+    return strict | {"relaxed_f1": scores.relaxed.f1, "document_f1": scores.document.f1}
+
+
+def _named(table: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
+    for column in {"cui", "rival_cui"}.intersection(table.columns):
+        names = [vocabulary.name(cui) or "" for cui in table[column]]
+        table.insert(list(table).index(column) + 1, column.replace("cui", "name"), names)
+    return table
+
+
+def _findings(fit: Fit, lfs: pd.DataFrame) -> Iterator[str]:
+    names, documents = list(lfs.index), fit.record["documents"]
+    rows: Any = lfs.itertuples()
+    for lf, original in zip(rows, fit.model.families_.originals, strict=True):
+        name, run = lf.Index, fit.record["lfs"][lf.Index]
+        if not lf.votes:
+            yield f"`{name}` never fires on this corpus."
+        elif not lf.coverage:
+            yield f"`{name}` votes only on spans that no LF proposes, so it changes nothing."
+        elif names[original] != name:
+            yield f"`{name}` nearly copies `{names[original]}`, so the two count once."
+        elif lf.votes >= _ENOUGH_VOTES and lf.accuracy < _DOUBTFUL and not lf.unique:
+            yield f"`{name}` is mostly outvoted, and decides no label alone."
+        if skipped := run["documents_skipped"]:
+            yield f"`{name}` did not run on {skipped:,} of {documents:,} documents."
+        if dropped := sum(run["unknown_cuis"].values()) + sum(run["filtered_cuis"].values()):
+            yield f"`{name}` cast {dropped:,} votes for CUIs outside the vocabulary. None is used."
+
+
+def _excerpts(fit: Fit, gold: Gold | None, tables: dict[str, pd.DataFrame]) -> Excerpts:
+    corpus = Shelf.of(fit)
+    places = {name: [p for own in table["examples"] for p in own] for name, table in tables.items()}
+    on_gold = places.pop("errors")
+    shown = _some_documents(corpus, list(corpus.corpus.entries), 1 if gold is None else 2)
+    scenes = find_scenes(corpus, [*(p for own in places.values() for p in own), *shown])
+    documents = [scenes[place] for place in shown]
+    errors: dict[Place, Scene] = {}
+    for shelf, doc_ids in gold.shelves if gold else ():
+        assert gold is not None
+        whole, members = _some_documents(shelf, doc_ids, 2), set(doc_ids)
+        own = [place for place in on_gold if place[0] in members]
+        errors |= find_scenes(shelf, own + whole, gold.mentions)
+        repeated = members if shelf.corpus is corpus.corpus else set()
+        documents = [errors[p] for p in whole] + [d for d in documents if d.doc_id not in repeated]
+    return Excerpts(dict.fromkeys(places, scenes) | {"errors": errors}, documents)
+
+
+def _some_documents(shelf: Shelf, doc_ids: Sequence[str], parts: int) -> list[Place]:
+    """Pick the first documents that fit one of so many parts of the page's room."""
+    room, picked = _SHOWN_CHARACTERS // parts, []
+    for doc_id in doc_ids:
+        if len(picked) * parts >= _SHOWN_DOCUMENTS:
+            break
+        if (length := shelf.corpus.entries[doc_id].characters) <= room:
+            picked.append((doc_id, 0, 0))
+            room -= length
+    return picked
