@@ -15,9 +15,9 @@ import numpy as np
 
 from weaklink.vocabulary.semantic_types import SEMANTIC_TYPES
 
-SOURCES = "SNOMEDCT_US MSH NCBI MEDCIN NCI LNC RXNORM ICD10PCS MDR MTH OMIM GO FMA HPO".split()
-ONSETS = "b c d f g h l m n p r s t v x z br ch cr gl ph pl pr st th tr".split()
-RHYMES = "a e i o u y al an ar ase em en er ic id in is ol om on os ul ur yl".split()
+SOURCES = "SNOMEDCT_US MSH NCBI MEDCIN NCI LNC RXNORM ICD10PCS MDR MTH OMIM GO FMA HPO"
+ONSETS = "b c d f g h l m n p r s t v x z br ch cr gl ph pl pr st th tr"
+RHYMES = "a e i o u y al an ar ase em en er ic id in is ol om on os ul ur yl"
 FILES = ("MRCONSO", "MRSTY", "MRREL", "MRCUI")
 WORDS = 600_000
 CONCEPTS_AT_ONCE = 10_000
@@ -25,7 +25,7 @@ CONCEPTS_AT_ONCE = 10_000
 
 def make_words(rng: np.random.Generator) -> list[str]:
     """Return words from the most frequent, which are the shortest. A few are numbers or codes."""
-    syllables = [onset + rhyme for onset in ONSETS for rhyme in RHYMES]
+    syllables = [onset + rhyme for onset in ONSETS.split() for rhyme in RHYMES.split()]
     lengths = 1 + np.log10(np.arange(WORDS) + 1) * rng.uniform(0.2, 0.8, WORDS)
     picks = rng.integers(len(syllables), size=(WORDS, 6)).tolist()
     words = [
@@ -69,13 +69,13 @@ def write_meta(folder: Path, rows: int, seed: int = 0) -> None:
             stack.enter_context((folder / f"{name}.RRF").open("w", encoding="utf-8", newline=""))
             for name in FILES
         )
-        atom = 0
+        atom, sources = 0, SOURCES.split()
         for number, names in enumerate(concepts(rng), 1):
             cui, kind = f"C{2 * number:07}", kinds[number * 7919 % len(kinds)]
             for position, name in enumerate(names[: rows - atom]):
                 atom += 1
                 language = "SPA" if position > 3 and atom % 3 == 0 else "ENG"
-                status, source = "S" if position else "P", SOURCES[atom * atom % 101 % len(SOURCES)]
+                status, source = "S" if position else "P", sources[atom * atom % 101 % len(sources)]
                 conso.write(
                     f"{cui}|{language}|{status}|L{atom:08}|PF|S{atom:08}|Y|A{atom:08}||{number}||"
                     f"{source}|PT|{number}|{name}|0|{'N' if atom % 12 else 'O'}|256|\n"

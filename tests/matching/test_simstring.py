@@ -66,11 +66,11 @@ def test_search_equals_brute_force(alphabet, longest):
     assert_equals_brute_force([*strings, ""], [*queries, "", "zzz"])
 
 
-def test_more_distinct_trigrams_than_the_first_table_holds():
+def test_more_distinct_trigrams_than_the_first_table_or_16_bits_hold():
     rng = random.Random(0)
     alphabet = [chr(0x4E00 + offset) for offset in range(2000)]
-    strings = ["".join(rng.choices(alphabet, k=12)) for _ in range(600)]
-    assert_equals_brute_force(strings, [mistype(rng, string, alphabet) for string in strings[:9]])
+    strings = ["".join(rng.choices(alphabet, k=12)) for _ in range(5000)]
+    assert_equals_brute_force(strings, [mistype(rng, string, alphabet) for string in strings[:4]])
 
 
 def test_more_strings_of_one_size_than_a_block_holds():

@@ -112,9 +112,11 @@ class SimStringIndex:
         np.cumsum(np.fromiter(map(len, words), np.int64, len(words)) + 1, out=bounds[1:])
         starts = bounds[firsts]
         ends = np.maximum(starts, bounds[stops] - 1)
+        sizes = ends - starts + 2
 
-        rows = search_spans(self._layout, text, starts, ends, code, float(threshold))
+        by_size = np.argsort(sizes, kind="stable")
+        rows = search_spans(self._layout, text, starts, ends, by_size, code, float(threshold))
         order = np.argsort(rows[:, 0].astype(np.int64) << 32 | rows[:, 1])
         query, string, other, shared = rows.take(order, axis=0).T
-        size = (ends - starts + 2)[query]
-        return Matches(query.copy(), string.copy(), shared / denominator(shared, size, other))
+        similarity = shared / denominator(shared, sizes[query], other)
+        return Matches(query.copy(), string.copy(), similarity)

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit
 
+from weaklink.matching.simstring_numba import inner, int64
 from weaklink.matching.simstring_trigrams import (
     BAND_OF,
     BANDS,
@@ -31,7 +32,7 @@ def build_layout(strings: pa.LargeStringArray) -> Layout:
     first_string = np.cumsum(np.append(0, counts))
     first_feature = np.cumsum(np.append(0, counts * np.arange(len(counts))))
 
-    features = np.empty(first_feature[-1], np.int32)
+    features: np.ndarray = np.empty(first_feature[-1], np.int32)
     table, repeats, frequencies = _number_features(strings, original, features)
     rarest_first = np.argsort(frequencies, kind="stable")
     ranks = np.append(np.argsort(rarest_first), UNKNOWN).astype(np.int32)  # UNKNOWN stays so
@@ -44,6 +45,8 @@ def build_layout(strings: pa.LargeStringArray) -> Layout:
     columns = np.zeros((COLUMNS + 1, -(-len(strings) // 64)), np.int64)
     _rank_and_count(features, first_string, ranks, cells[2:], columns)
     np.cumsum(cells, out=cells)
+    if len(repeats) <= 2**16:
+        features = features.astype(np.uint16)
     postings, signatures = np.empty(cells[-1], np.int32), np.empty(cells[-1], np.int64)
     _post(features, first_string, cells[1:], postings, signatures)
     by_size = first_string, first_feature, features, original
@@ -105,10 +108,10 @@ def _extract(
     return count
 
 
-@njit(cache=True)
+@inner
 def _decode(text: np.ndarray, at: int) -> tuple[int, int]:
     """Return the code point that starts at a byte of UTF-8, and where the next one starts."""
-    code = np.int64(text[at])
+    code = int64(text[at])
     if code < 0x80:
         return code, at + 1
     width = 2 + (code >= 0xE0) + (code >= 0xF0)
@@ -154,7 +157,7 @@ def _post(
         for string in range(first_string[size], first_string[size + 1]):
             signature = size
             for position in range(size - 1, -1, -1):
-                feature = features[start + position]
+                feature = int64(features[start + position])
                 if position < prefix_length(size):
                     group = cell(feature, BAND_OF[position], size)
                     postings[next_free[group]], signatures[next_free[group]] = string, signature

@@ -13,12 +13,12 @@ are added up for hundreds of strings an instruction, at a cost that no threshold
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import int64, njit
-from numba.extending import intrinsic
+from numba import njit
 
+from weaklink.matching.simstring_numba import count_bits, inner, int64, prefetch, uint32, uint64
 from weaklink.matching.simstring_trigrams import (
     BAND_STARTS,
     BANDS,
@@ -42,7 +42,9 @@ COSINE, JACCARD, DICE, OVERLAP = range(4)
 _TOLERANCE = 1e-9  # so that rounding loses no tie with the threshold
 _SPENT = -LARGEST_POSTED  # a weight that no other features of a posted string can make up for
 _BLOCK = 256  # words of a column that are added at a time, so that the sums stay in cache
-_DIGITS = 32
+_DIGITS = 32  # of a counter
+_LOOK_AHEAD = 6  # candidates that are being fetched while one is verified
+_LOW_THRESHOLD = 0.52  # up to here, signatures reject too little to beat the columns
 
 
 class _Scratch(NamedTuple):
@@ -53,7 +55,9 @@ class _Scratch(NamedTuple):
     ordered: np.ndarray  # the same, rarest first
     required: np.ndarray  # (sizes,): how many features a string of that size must share
     band_sizes: np.ndarray  # (BANDS,): the least size that can first meet the query in a band
-    candidates: np.ndarray  # postings that passed the signature test
+    later: np.ndarray  # the signature of the query's features after each position
+    runs: np.ndarray  # (positions, BANDS, 2): the start and end of the postings to read
+    candidates: np.ndarray  # (strings, 2): the string and size of those that passed a filter
     digits: np.ndarray  # (_DIGITS, _BLOCK): a binary counter for each string of a block
     carries: np.ndarray  # (_BLOCK,)
     found: np.ndarray  # (strings, 3): the string, size and overlap of each match of the query
@@ -65,30 +69,43 @@ def search_spans(
     codes: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
+    order: np.ndarray,
     measure: int,
     threshold: float,
 ) -> np.ndarray:
-    """Match each `codes[start:end]`. Return rows of query, string, string size and overlap."""
-    inner = _inner_features(index.table, codes)
+    """Match each `codes[start:end]`. Return rows of query, string, string size and overlap.
+
+    `order` lists the queries by length, so that those of one length share a plan.
+    """
+    in_text = _text_features(index.table, codes)
+    strings, most_features = len(index.original), len(codes) + 2
     scratch = _Scratch(
-        np.zeros(len(index.repeats), np.int8),
-        np.empty(len(codes) + 2, np.int32),
-        np.empty(len(codes) + 2, np.int32),
-        np.empty(len(index.first_string) + LARGEST_POSTED, np.int32),
-        np.empty(BANDS, np.int32),
-        np.empty(len(index.original), np.int64),
-        np.empty((_DIGITS, _BLOCK), np.int64),
-        np.empty(_BLOCK, np.int64),
-        np.empty((len(index.original), 3), np.int32),
+        weights=np.zeros(len(index.repeats), np.int8),
+        unsorted=np.empty(most_features, np.int32),
+        ordered=np.empty(most_features, np.int32),
+        required=np.empty(len(index.first_string), np.int32),
+        band_sizes=np.empty(BANDS, np.int32),
+        later=np.empty(most_features, np.int64),
+        runs=np.empty((most_features, BANDS, 2), np.uint32),
+        candidates=np.empty((strings, 2), np.int32),
+        digits=np.empty((_DIGITS, _BLOCK), np.int64),
+        carries=np.empty(_BLOCK, np.int64),
+        found=np.empty((strings + 1, 3), np.int32),
     )
     matches, total = np.empty((1024, 4), np.int32), 0
-    for query in range(len(starts)):
-        size = ends[query] - starts[query] + 2
-        known = _load_query(index, scratch, codes, inner, starts[query], ends[query])
-        least, split, stop = _plan(index, scratch, measure, threshold, size, known)
-        count = _search_columns(index, scratch, known, split, stop) if split < stop else 0
-        if least < split:
-            count = _search_postings(index, scratch, known, least, split, count)
+    size = least = split = stop = int64(0)  # a literal would be compiled for separately
+    for query in order:
+        if size != ends[query] - starts[query] + 2:
+            size = ends[query] - starts[query] + 2
+            least, split, stop = _plan(index, scratch, measure, threshold, size)
+        known = _load_query(index, scratch, codes, in_text, starts[query], ends[query])
+        reach, count = stop, int64(0)
+        while reach > least and scratch.required[reach - 1] > known:
+            reach -= 1
+        if split < reach:
+            count = _search_columns(index, scratch, known, split, reach)
+        if least < min(split, reach):
+            count = _search_postings(index, scratch, known, least, min(split, reach), count)
         for position in range(known):
             scratch.weights[scratch.unsorted[position]] = 0
         if total + count > len(matches):
@@ -110,7 +127,7 @@ def _grown(rows: np.ndarray, used: int, capacity: int) -> np.ndarray:
 
 
 @njit(cache=True)
-def _inner_features(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def _text_features(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Look up the trigram that ends at each character, once for all the spans that hold it."""
     features, trigram = np.empty(len(codes), np.int32), START
     for at in range(len(codes)):
@@ -119,16 +136,16 @@ def _inner_features(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return features
 
 
-@njit(cache=True)
+@inner
 def _load_query(
-    index: Layout, scratch: _Scratch, codes: np.ndarray, inner: np.ndarray, start: int, end: int
+    index: Layout, scratch: _Scratch, codes: np.ndarray, in_text: np.ndarray, start: int, end: int
 ) -> int:
     """List and weight the features of a span that any string has, and return their number."""
     known, trigram = 0, START
     for at in range(start, end + 2):
-        trigram = extend(trigram, np.int64(codes[at]) if at < end else PAD)
+        trigram = extend(trigram, int64(codes[at]) if at < end else PAD)
         if start + 2 <= at < end:
-            feature = np.int64(inner[at])
+            feature = int64(in_text[at])
         else:
             feature = index.table[slot_of(index.table, trigram), 1]
         while feature != UNKNOWN and scratch.weights[feature]:
@@ -139,7 +156,7 @@ def _load_query(
     return known
 
 
-@njit(cache=True)
+@inner
 def _required_overlap(measure: int, threshold: float, size: int, other: int) -> int:
     if measure == COSINE:
         overlap = threshold * math.sqrt(size * other)
@@ -152,76 +169,92 @@ def _required_overlap(measure: int, threshold: float, size: int, other: int) -> 
     return int(overlap - _TOLERANCE) + 1
 
 
-@njit(cache=True)
+@inner
 def _plan(
-    index: Layout, scratch: _Scratch, measure: int, threshold: float, size: int, known: int
+    index: Layout, scratch: _Scratch, measure: int, threshold: float, size: int
 ) -> tuple[int, int, int]:
-    """Fill `required`, and divide the sizes that can match between the two filters.
+    """Fill `required` and `band_sizes`, and divide the sizes that can match between the filters.
 
     Postings serve those from the first result up to the second, and columns up to the third.
     """
     least = split = stop = 2
+    bands = 0
     while stop < len(index.first_string) - 1:
-        required = _required_overlap(measure, threshold, size, stop)
-        if required > known:
+        required = scratch.required[stop] = _required_overlap(measure, threshold, size, stop)
+        if required > size:
             break
-        scratch.required[stop] = required
         if required > stop:
             least = split = stop + 1
-        elif split == stop and stop - required < prefix_length(stop):
+        elif split == stop and stop - required < prefix_length(stop) and threshold > _LOW_THRESHOLD:
             split += 1
+        while bands < BANDS and stop - required >= BAND_STARTS[bands]:
+            scratch.band_sizes[bands] = stop
+            bands += 1
         stop += 1
+    for band in range(bands, BANDS):
+        scratch.band_sizes[band] = stop
     return least, split, stop
 
 
-@njit(cache=True)
+@inner
 def _search_postings(
     index: Layout, scratch: _Scratch, known: int, least: int, stop: int, count: int
 ) -> int:
     """Add the matches of sizes from `least` up to `stop` to the `count` found so far."""
-    required, ordered = scratch.required, scratch.ordered
-    sort_distinct(scratch.unsorted, known, ordered)
-    bands = 0
-    for size in range(least, stop):
-        while bands < BANDS and size - required[size] >= BAND_STARTS[bands]:
-            scratch.band_sizes[bands] = size
-            bands += 1
-
-    largest = stop - 1
-    for position in range(known - required[least] + 1):
-        feature, remaining, later = ordered[position], known - position, 0
-        for other in range(position + 1, known):
-            later |= signature_bit(ordered[other])
-        while required[largest] > remaining:
-            largest -= 1
-        passed = 0
-        for band in range(bands):
-            if scratch.band_sizes[band] > largest:
-                break
-            first = index.cells[cell(feature, band, scratch.band_sizes[band])]
-            for posting in range(first, index.cells[cell(feature, band, largest) + 1]):
-                signature = index.signatures[posting]
-                size = signature & SIZE_MASK
+    required, signatures = scratch.required, index.signatures
+    positions = _find_runs(index, scratch, known, least, stop)
+    for position in range(positions):
+        later, remaining, passed = scratch.later[position], known - position, int64(0)
+        for band in range(BANDS):
+            first, end = scratch.runs[position, band, 0], scratch.runs[position, band, 1]
+            for posting in range(uint64(first), uint64(end)):
                 # A bit that only one side has is at least one feature that they do not share.
-                if (
-                    remaining - _count_bits(later & ~signature) >= required[size]
-                    and least <= size <= largest
-                    and size - BAND_STARTS[band] - _count_bits((signature ^ size) & ~later)
-                    >= required[size]
-                ):
-                    scratch.candidates[passed] = posting
+                signature = signatures[posting]
+                size = signature & SIZE_MASK
+                if remaining - count_bits(later & ~signature) < required[size]:
+                    continue
+                own = count_bits(signature & ~later & ~SIZE_MASK)
+                if least <= size < stop and size - BAND_STARTS[band] - own >= required[size]:
+                    scratch.candidates[passed, 0] = index.postings[posting]
+                    scratch.candidates[passed, 1] = size
                     passed += 1
-        for posting in scratch.candidates[:passed]:
-            size = index.signatures[posting] & SIZE_MASK
-            count = _verify(index, scratch, index.postings[posting], size, count)
-        scratch.weights[feature] = _SPENT  # every match that has it is found: none comes twice
+        if passed:
+            count = _verify(index, scratch, passed, count)
+        scratch.weights[scratch.ordered[position]] = _SPENT  # so that no match is found twice
     return count
 
 
-@njit(cache=True)
+@inner
+def _find_runs(index: Layout, scratch: _Scratch, known: int, least: int, stop: int) -> int:
+    """Fill `ordered`, `later` and `runs`. Return how many positions can be the first shared.
+
+    The runs are all found before any is read, so that their cache misses overlap.
+    """
+    sort_distinct(scratch.unsorted, known, scratch.ordered)
+    signature = 0
+    for position in range(known - 1, -1, -1):
+        scratch.later[position] = signature
+        signature |= signature_bit(scratch.ordered[position])
+    positions, largest = known - scratch.required[least] + 1, stop - 1
+    for position in range(positions):
+        feature = scratch.ordered[position]
+        while scratch.required[largest] > known - position:
+            largest -= 1
+        for band in range(BANDS):
+            first = end = uint32(0)
+            if scratch.band_sizes[band] <= largest:
+                first = index.cells[cell(feature, band, scratch.band_sizes[band])]
+                end = index.cells[cell(feature, band, largest) + 1]
+                prefetch(index.signatures, first)
+                prefetch(index.signatures, first + 8)
+            scratch.runs[position, band, 0], scratch.runs[position, band, 1] = first, end
+    return positions
+
+
+@inner
 def _search_columns(index: Layout, scratch: _Scratch, known: int, size: int, stop: int) -> int:
     """Find the matches of sizes from `size` up to `stop`, and return their number."""
-    first_string, required, count = index.first_string, scratch.required, 0
+    first_string, required, passed = index.first_string, scratch.required, int64(0)
     while size < stop:
         next_size = size + 1
         while next_size < stop and required[next_size] == required[size]:
@@ -230,27 +263,29 @@ def _search_columns(index: Layout, scratch: _Scratch, known: int, size: int, sto
         last_word = (end + 63) >> 6 if first < end else 0
         for word in range(first >> 6, last_word, _BLOCK):
             width = min(_BLOCK, last_word - word)
-            enough = _add_columns(index.columns, scratch, known, word, width, required[size])
+            top = _add_columns(index.columns, scratch, known, word, width, required[size])
             for offset in range(width):
-                bits = enough[offset]
+                bits = scratch.digits[top, offset]
                 while bits:
-                    string = (word + offset) * 64 + _count_bits(~bits & (bits - 1))
+                    string = (word + offset) * 64 + count_bits(~bits & (bits - 1))
                     bits &= bits - 1
                     if first <= string < end:
                         while string >= first_string[size + 1]:
                             size += 1
-                        count = _verify(index, scratch, np.int32(string), size, count)
+                        scratch.candidates[passed, 0], scratch.candidates[passed, 1] = string, size
+                        passed += 1
         size = next_size
-    return count
+    return _verify(index, scratch, passed, int64(0))
 
 
-@njit(cache=True)
+@inner
 def _add_columns(
     columns: np.ndarray, scratch: _Scratch, known: int, word: int, width: int, required: int
-) -> np.ndarray:
-    """Return a bit for each string of a block that is in `required` of the query's columns.
+) -> int:
+    """Count, for each string of a block, the query's columns that it is in.
 
-    Each string's counter starts that far below overflowing, and its top digit stays set.
+    A counter starts `required` below overflowing into its top digit, which then stays set.
+    Return which digit that is.
     """
     digits, carries, top = scratch.digits, scratch.carries, 2
     while 1 << top < required:
@@ -273,35 +308,38 @@ def _add_columns(
                 digits[digit, at], carries[at] = _add_bits(digits[digit, at], carries[at], 0)
         for at in range(width):
             digits[top, at] |= carries[at]
-    return digits[top]
+    return top
 
 
-@njit(cache=True)
+@inner
 def _column(features: np.ndarray, position: int, count: int) -> int:
     return features[position] % COLUMNS if position < count else COLUMNS
 
 
-@njit(cache=True)
+@inner
 def _add_bits(a: int, b: int, c: int) -> tuple[int, int]:
     """Return the sum and the carry of three bits, at each of 64 places."""
     return a ^ b ^ c, a & b | (a ^ b) & c
 
 
-@njit(cache=True)
-def _verify(index: Layout, scratch: _Scratch, string: int, size: int, count: int) -> int:
-    """Count what a string shares with the query, record it if it matches, and return `count`."""
-    start = index.first_feature[size] + (string - index.first_string[size]) * size
-    overlap = 0
-    for at in range(np.uint64(start), np.uint64(start + size)):
-        overlap += scratch.weights[np.uint32(index.features[at])]
-    if overlap < scratch.required[size]:
-        return count
-    scratch.found[count, 0], scratch.found[count, 1] = string, size
-    scratch.found[count, 2] = overlap
-    return count + 1
+@inner
+def _verify(index: Layout, scratch: _Scratch, candidates: int, count: int) -> int:
+    """Count what each candidate shares with the query, add the matches, and return `count`."""
+    for candidate in range(candidates):
+        string, size = scratch.candidates[candidate, 0], scratch.candidates[candidate, 1]
+        ahead = _features_start(index, scratch, min(candidate + _LOOK_AHEAD, candidates - 1))
+        prefetch(index.features, ahead)
+        prefetch(index.features, ahead + size - 1)
+        start, overlap = _features_start(index, scratch, candidate), 0
+        for at in range(uint64(start), uint64(start + size)):
+            overlap += scratch.weights[uint32(index.features[at])]
+        scratch.found[count, 0], scratch.found[count, 1] = string, size
+        scratch.found[count, 2] = overlap
+        count += overlap >= scratch.required[size]
+    return count
 
 
-@intrinsic
-def _count_bits(_context: Any, _bits: Any) -> Any:
-    """Count the set bits of an integer, with the processor's own instruction."""
-    return int64(int64), lambda _context, builder, _signature, values: builder.ctpop(values[0])
+@inner
+def _features_start(index: Layout, scratch: _Scratch, candidate: int) -> int:
+    string, size = scratch.candidates[candidate, 0], scratch.candidates[candidate, 1]
+    return index.first_feature[size] + (string - index.first_string[size]) * size

@@ -8,10 +8,13 @@ a set of features. Features are numbered from the rarest, and strings from the s
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from weaklink.matching.simstring_numba import inner, uint32
 
 #: The mark that pads a string, which no character equals.
 PAD = 0x110000
+#: What precedes the first character of a string.
+START = PAD << 21 | PAD
 #: Stands for a feature that no indexed string has.
 UNKNOWN = -1
 
@@ -40,7 +43,7 @@ class Layout(NamedTuple):
     repeats: np.ndarray  # (features,): the feature that is the same trigram once more
     first_string: np.ndarray  # (sizes + 1,): the first string of each size
     first_feature: np.ndarray  # (sizes + 1,): where that string starts in `features`
-    features: np.ndarray  # each string's features, ascending
+    features: np.ndarray  # each string's features, ascending; in 16 bits if they fit
     original: np.ndarray  # (strings,): each string's place in the caller's list
     cells: np.ndarray  # where each `cell` starts in the next two arrays
     postings: np.ndarray  # a string that has the cell's feature
@@ -48,17 +51,13 @@ class Layout(NamedTuple):
     columns: np.ndarray  # (COLUMNS + 1, strings / 64): a bit for each feature of each string
 
 
-@njit(cache=True, inline="always")
+@inner
 def extend(trigram: int, code: int) -> int:
     """Move a trigram, packed in 63 bits, on by one character."""
     return (trigram & (2**42 - 1)) << 21 | code
 
 
-#: What precedes the first character of a string.
-START = PAD << 21 | PAD
-
-
-@njit(cache=True)
+@inner
 def slot_of(table: np.ndarray, trigram: int) -> int:
     """Return the row of the hash table that holds a trigram, or the free row where it belongs."""
     last = len(table) - 1
@@ -68,7 +67,7 @@ def slot_of(table: np.ndarray, trigram: int) -> int:
     return slot
 
 
-@njit(cache=True)
+@inner
 def sort_distinct(values: np.ndarray, count: int, result: np.ndarray) -> None:
     """Sort `values[:count]` into `result`, by counting what is below each value.
 
@@ -81,19 +80,19 @@ def sort_distinct(values: np.ndarray, count: int, result: np.ndarray) -> None:
         result[below] = value
 
 
-@njit(cache=True, inline="always")
+@inner
 def prefix_length(size: int) -> int:
     """Return how many features of a string have postings: enough for a cosine of 0.7."""
-    return min(size // 2 + 1, 24) if size <= LARGEST_POSTED else 0
+    return min(size // 2 + 1, 32) if size <= LARGEST_POSTED else 0
 
 
-@njit(cache=True, inline="always")
+@inner
 def cell(feature: int, band: int, size: int) -> int:
     """Return the number of the group of postings that a string of this size is in."""
     return (feature * BANDS + band) * SIZE_CLASSES + CLASS_OF[size]
 
 
-@njit(cache=True, inline="always")
+@inner
 def signature_bit(feature: int) -> int:
     """Return the bit that stands for a feature, among others, in a signature."""
-    return 1 << (SIZE_BITS + feature % (64 - SIZE_BITS))
+    return 1 << (SIZE_BITS + uint32(feature) % (64 - SIZE_BITS))

@@ -184,11 +184,11 @@ def _distinct(names: pa.Table, concept: np.ndarray) -> pa.Table:
 
     The concepts are taken a share at a time, so that the hash tables stay small.
     """
-    wanted = pc.not_equal(names["name"], "").to_numpy()
     shares = -(-len(names) // _ROWS_AT_ONCE)
-    share_of, kept = concept.astype(np.int64) * shares // (concept.max() + 1), np.zeros_like(wanted)
+    share_of = concept.astype(np.int64) * shares // (concept.max() + 1)
+    kept = np.zeros(len(names), bool)
     for share in range(shares):
-        (rows,) = (mask := wanted & (share_of == share)).nonzero()
+        (rows,) = (mask := share_of == share).nonzero()
         some = names.select(["name", "source", "preferred"]).filter(mask)
         (texts, text), (sources, source) = _encode(some["name"]), _encode(some["source"])
         keys = (concept[rows].astype(np.int64) * len(texts) + text) * len(sources) + source

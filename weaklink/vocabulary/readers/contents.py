@@ -59,7 +59,7 @@ class NameFilter:
         wanted = _passing(names["language"], self._wants_language, self._seen_languages)
         self._seen_sources.update(pc.unique(names["source"].filter(wanted)).to_pylist())
         wanted = pc.and_(wanted, self.allows(names["source"], names["suppressed"]))
-        return names.select(NAMES.names).filter(wanted)
+        return names.select(NAMES.names).filter(pc.and_(wanted, pc.not_equal(names["name"], "")))
 
     def allows(self, sources: pa.ChunkedArray, suppressed: pa.ChunkedArray) -> pa.ChunkedArray:
         """Say which rows pass the source and suppression filters."""
@@ -88,7 +88,7 @@ class NameFilter:
             setting = "sources" if self._sources else "exclude_sources"
             raise ConfigError(f"`{setting}` leaves no names. {sources}")
         if not kept:
-            raise ConfigError("Every name is marked as suppressed. Set `suppressed: true`.")
+            raise ConfigError("Every name is empty or suppressed. Set `suppressed: true`.")
         if absent := (self._sources | self._excluded) - {s.upper() for s in self._seen_sources}:
             logger.warning("No name has the source %s. %s", listing(absent), sources)
 

@@ -1,6 +1,5 @@
 """The Rich Release Format of the UMLS and MedGen: UTF-8, a pipe after each field, no quoting."""
 
-import codecs
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from pathlib import Path
@@ -37,6 +36,7 @@ _FIELDS = {
 }
 _PREFERRED = {"ts": "P", "stt": "PF", "ispref": "Y"}
 _SUPPRESSED = ["O", "E", "Y"]
+_LEAST_ID = "$"  # sorts after an empty field, white space and the "#" of a header
 _PARSING = csv.ParseOptions(delimiter="|", quote_char=False)
 
 
@@ -104,11 +104,14 @@ def _read_file(parts: Sequence[Part], kind: str) -> Iterator[pa.Table]:
     """Yield the rows of a file, a block at a time."""
     fields = _FIELDS[kind].split()
     for path, line, block in _blocks(parts):
-        table = _parse(block, fields)
-        if table is None:  # Rare, so there is time to go line by line.
-            table = _parse(b"\n".join(_checked_rows(path, line, block, kind)) + b"\n", fields)
-        if table:
+        try:
+            table = _parse(block, fields)
+        except pa.ArrowInvalid:
+            table = None
+        if table and _is_regular(table):
             yield table
+        elif rows := list(_checked_rows(path, line, block, kind)):  # rare, so it may be slow
+            yield _parse(b"\n".join(rows), fields)
 
 
 def _blocks(parts: Sequence[Part]) -> Iterator[tuple[Path, int, bytes]]:
@@ -126,8 +129,7 @@ def _blocks(parts: Sequence[Part]) -> Iterator[tuple[Path, int, bytes]]:
     yield part.path, line, rest
 
 
-def _parse(block: bytes, fields: list[str]) -> pa.Table | None:
-    """Parse lines at full speed, or return None unless all are just as the format has them."""
+def _parse(block: bytes, fields: list[str]) -> pa.Table:
     wanted = [field for field in fields if field.islower()]
     if b"\r" in block:  # To Arrow it ends a line, even in the middle of a name.
         block = block.replace(b"\r\n", b"\n").rstrip(b"\r").replace(b"\r", b" ")
@@ -136,21 +138,23 @@ def _parse(block: bytes, fields: list[str]) -> pa.Table | None:
     )
     types = dict.fromkeys([*wanted, "end"], pa.string())
     converting = csv.ConvertOptions(column_types=types, include_columns=list(types))
-    try:
-        table = csv.read_csv(pa.BufferReader(block), reading, _PARSING, converting)
-    except pa.ArrowInvalid:
-        return None
-    longest = pc.max(pc.utf8_length(table["str"])).as_py() if "str" in wanted and table else 0
-    irregular = pc.or_(pc.less(table["cui"], "$"), pc.not_equal(table["end"], ""))  # "", "#CUI"
-    return None if longest > MAX_NAME or pc.any(irregular).as_py() else table
+    return csv.read_csv(pa.BufferReader(block + b"\n"), reading, _PARSING, converting)
+
+
+def _is_regular(rows: pa.Table) -> bool:
+    """Say whether each row starts with an id, ends with a pipe, and has no name over the limit."""
+    odd = pc.or_(pc.less(rows["cui"], _LEAST_ID), pc.not_equal(rows["end"], ""))
+    if "str" in rows.column_names:
+        odd = pc.or_(odd, pc.greater(pc.utf8_length(rows["str"]), MAX_NAME))
+    return not pc.any(odd).as_py()
 
 
 def _checked_rows(path: Path, first_line: int, block: bytes, kind: str) -> Iterator[bytes]:
     """Yield the rows in their regular form, less any header, or say which one is malformed."""
     fields = _FIELDS[kind].split()
-    for line, row in enumerate(block.removeprefix(codecs.BOM_UTF8).split(b"\n"), first_line):
+    for line, row in enumerate(block.split(b"\n"), first_line):
         try:
-            text = row.decode("utf-8").strip()
+            text = row.decode("utf-8").replace("\ufeff", "").strip()
         except UnicodeError:
             raise InputError(path, "this is not UTF-8, as RRF must be. Convert it.", line) from None
         if not text.strip("|") or text.startswith("#"):
@@ -160,7 +164,7 @@ def _checked_rows(path: Path, first_line: int, block: bytes, kind: str) -> Itera
             count = len(text.removesuffix("|").split("|"))
             problem = f"the row has {count} fields, and a row of {kind} has {len(fields)}."
             raise InputError(path, f"{problem} Mend it, or copy the file again.", line)
-        if cells[0] < "$":
+        if cells[0] < _LEAST_ID:
             raise InputError(path, "the row does not start with an id. Mend or remove it.", line)
         if "str" in fields and len(cells[fields.index("str")]) > MAX_NAME:
             raise name_too_long(path, line)
