@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from weaklink.errors import ConfigError
 from weaklink.matching.simstring_build import build_layout
+from weaklink.matching.simstring_layout import Layout
 from weaklink.matching.simstring_search import COSINE, DICE, JACCARD, OVERLAP, search_spans
-from weaklink.matching.simstring_trigrams import Layout
 
 Measure = Literal["cosine", "jaccard", "dice", "overlap"]
 

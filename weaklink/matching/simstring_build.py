@@ -5,23 +5,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit
 
-from weaklink.matching.simstring_numba import inner, int64
-from weaklink.matching.simstring_trigrams import (
+from weaklink.matching.simstring_layout import (
     BAND_OF,
     BANDS,
     COLUMNS,
-    PAD,
     SIZE_CLASSES,
-    START,
-    UNKNOWN,
     Layout,
     cell,
-    extend,
     prefix_length,
     signature_bit,
-    slot_of,
-    sort_distinct,
 )
+from weaklink.matching.simstring_numba import inner, int64
+from weaklink.matching.simstring_trigrams import PAD, START, UNKNOWN, extend, slot_of, sort_distinct
 
 
 def build_layout(strings: pa.LargeStringArray) -> Layout:

@@ -18,24 +18,19 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from weaklink.matching.simstring_numba import count_bits, inner, int64, prefetch, uint32, uint64
-from weaklink.matching.simstring_trigrams import (
+from weaklink.matching.simstring_layout import (
     BAND_STARTS,
     BANDS,
     COLUMNS,
     LARGEST_POSTED,
-    PAD,
     SIZE_MASK,
-    START,
-    UNKNOWN,
     Layout,
     cell,
-    extend,
     prefix_length,
     signature_bit,
-    slot_of,
-    sort_distinct,
 )
+from weaklink.matching.simstring_numba import count_bits, inner, int64, prefetch, uint32, uint64
+from weaklink.matching.simstring_trigrams import PAD, START, UNKNOWN, extend, slot_of, sort_distinct
 
 COSINE, JACCARD, DICE, OVERLAP = range(4)
 
