@@ -19,7 +19,6 @@ _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _CLINER_TOKEN = re.compile(r"(?:(?<= )|(?<![^\r\n]))[^ ]*")
 _PLAIN_TOKEN = re.compile(r"\S+")
 _NUMBER = re.compile(r"[0-9]|__num__")
-_NOT_LETTERS = re.compile(r"[^A-Za-z]")
 
 
 class Concept(NamedTuple):
@@ -74,4 +73,4 @@ def _placed(row: tuple[str, ...], table: TokenTable, text: str) -> Concept | Non
 def _as_quoted(text: str) -> str:
     """Keep what CliNER does not change: it hides tokens with digits, and letters beyond ASCII."""
     words = (word for word in re.split(r"[ \r\n]", text) if not _NUMBER.search(word))
-    return _NOT_LETTERS.sub("", "".join(words)).lower()
+    return re.sub(r"[^A-Za-z]", "", "".join(words)).lower()

@@ -91,7 +91,10 @@ def _from_json(path: Path) -> Iterator[tuple[str, Quoted]]:
             for evidence in entity["evlist"]:
                 start, cui = int(evidence["start"]), evidence["conceptinfo"]["cui"].strip()
                 vote = Vote(((start, start + int(evidence["length"])),), cui, attributes=attributes)
-                yield str(entity.get("docid", "")), Quoted(vote, [evidence["matchedtext"].strip()])
+                text = evidence["matchedtext"].strip()
+                yield str(entity.get("docid", "")), Quoted(vote, frozenset([text]))
+    except json.JSONDecodeError as error:
+        raise InputError(path, f"this is not JSON ({error.msg}).", error.lineno) from None
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         fix = "From full MetaMap, use fielded MMI, which its -N flag writes."
         raise InputError(path, f"this is not JSON as MetaMapLite writes it. {fix}") from None
@@ -135,9 +138,10 @@ def _quotes(record: str) -> Iterator[Quoted]:
     if not texts:
         raise ValueError
     # Where triggers and positions do not pair up, negation is known only if all agree on it.
-    unpaired = (list(dict.fromkeys(texts)), flags[0] if len(set(flags)) == 1 else None)
+    paired = len(groups) == len(texts)
+    unpaired = (frozenset(texts), flags[0] if len(set(flags)) == 1 else None)
     for at, group in enumerate(groups):
-        quoted, negated = ([texts[at]], flags[at]) if len(groups) == len(texts) else unpaired
+        quoted, negated = (frozenset([texts[at]]), flags[at]) if paired else unpaired
         # "7/5,14/5" is one mention in two pieces, and "[7/5],[44/5]" is two mentions.
         for mention in group.split("],["):
             spans = sorted((int(a), int(a) + int(b)) for a, b in _PIECE.findall(mention))

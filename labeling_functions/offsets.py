@@ -25,7 +25,7 @@ class Quoted(NamedTuple):
     """A vote in another system's offsets, with what that system says stands there."""
 
     vote: Vote
-    texts: Sequence[str]  # any one of these
+    texts: frozenset[str]  # any one of these
 
 
 def other_text(source: Source, doc: Document) -> InputError:
@@ -66,10 +66,10 @@ def located(
     Up to the share `reworded` of the quotes may differ from the note, if they cover whole words.
 
     >>> doc, vote = Document("note", "😀 fever"), Vote(((3, 8),), "C0015967")
-    >>> located([Quoted(vote, ["Fever"])], doc, "note.json")[0].spans
+    >>> located([Quoted(vote, frozenset(["Fever"]))], doc, "note.json")[0].spans
     ((2, 7),)
     """
-    said = [{_gist(text) for text in quote.texts} for quote in quotes]
+    said = {texts: set(map(_gist, texts)) for texts in {quote.texts for quote in quotes}}
     placings = []
     for place in _readings(doc.text):
         votes = [q.vote._replace(spans=tuple(map(place, q.vote.spans))) for q in quotes]
@@ -77,8 +77,8 @@ def located(
             continue
         unlike = [
             vote
-            for vote, gists in zip(votes, said, strict=True)
-            if _gist(" ".join([doc.text[start:end] for start, end in vote.spans])) not in gists
+            for vote, quote in zip(votes, quotes, strict=True)
+            if _gist(" ".join([doc.text[a:b] for a, b in vote.spans])) not in said[quote.texts]
         ]
         if not unlike and all(_is_trimmed(vote, doc.text) for vote in votes):
             return votes

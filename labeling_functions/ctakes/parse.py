@@ -26,6 +26,8 @@ def read_output(output: bytes, doc: Document, source: Source) -> list[Vote]:
     except expat.ExpatError as error:
         problem = f"this is not whole XML ({expat.errors.messages[error.code]}). Copy it again."
         raise InputError(source, problem, error.lineno) from None
+    except json.JSONDecodeError as error:
+        raise InputError(source, f"this is not JSON ({error.msg}).", error.lineno) from None
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         raise InputError(source, "this is not XMI, XCAS or JSON as cTAKES writes them.") from None
     # A span comes once for each semantic group, and a CUI once for each of its source codes.
@@ -110,4 +112,4 @@ def _quotes(mention: dict[str, Any]) -> Iterator[Quoted]:
         for concept in concepts:
             if concept.get("cui"):
                 vote = Vote(spans, concept["cui"].strip(), attributes=attributes)
-                yield Quoted(vote, [mention["text"]])
+                yield Quoted(vote, frozenset([mention["text"]]))

@@ -8,8 +8,6 @@ from typing import NamedTuple
 from weaklink.text.phrase_lists import labelled_phrases
 
 _SECTION_OF = dict(labelled_phrases(Path(__file__).with_name("section_headers.txt")))
-#: Every name that a section can have.
-SECTION_NAMES = tuple(dict.fromkeys(_SECTION_OF.values()))
 
 _LONGEST_HEADER = 60
 _HEADER_END = re.compile(r"[:\r\n][\r\n]*")

@@ -3,10 +3,14 @@
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
+import yaml
+from typer.testing import CliRunner
 
 from labeling_functions.ctakes import CTakes, install
 from weaklink import Document, LabelingError
+from weaklink.cli import app
 
 THROWER = """
 public class Thrower extends org.apache.uima.fit.component.JCasAnnotator_ImplBase {
@@ -70,6 +74,23 @@ def test_an_acronym_does_not_match_an_ordinary_word(ctakes, found):
 def test_a_long_note_is_run_in_pieces(ctakes, found):
     doc = Document("long", ("😀 She has chest pain." + " " * 500 + "\n") * 250)
     assert found(doc, ctakes(doc)) == [("chest pain", "C0008031")] * 250
+
+
+def test_the_four_extractors_of_the_config_each_get_accuracies(home, tmp_path):
+    names = ["chest pain", "fever", "diabetes", "hypertension"]
+    terms = "".join(f"C000000{number},{name}\n" for number, name in enumerate(names))
+    (tmp_path / "terms.csv").write_text(f"cui,name\n{terms}")
+    (tmp_path / "notes").mkdir()
+    for number in range(20):
+        (tmp_path / "notes" / f"{number}.txt").write_text(f"Day {number}: no {names[number % 4]}.")
+    shipped = yaml.safe_load((Path(__file__).parents[3] / "configs/extractors.yaml").read_text())
+    lfs = shipped["labeling_functions"]
+    settings = {"corpus": "notes", "vocabulary": "terms.csv", "labeling_functions": lfs}
+    (config := tmp_path / "weaklink.yaml").write_text(yaml.safe_dump(settings))
+    for command in (["setup", "ctakes"], ["fit-label-model", "--config", str(config)]):
+        assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
+    accuracies = pd.read_parquet(tmp_path / "output" / "label-model" / "accuracies.parquet")
+    assert accuracies.groupby("lf")["cui"].nunique().to_dict() == dict.fromkeys(lfs, 4)
 
 
 def test_one_bad_note_does_not_stop_the_batch_but_a_crash_does(faulty, caplog):
