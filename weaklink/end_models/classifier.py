@@ -1,19 +1,21 @@
 """What `logreg`, `mlp` and `cnn` share: from a sentence to any of the commonest CUIs."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from weaklink.assertion import assess
 from weaklink.end_models.cues import Cues
 from weaklink.end_models.epochs import run_epochs
-from weaklink.end_models.examples import Example, TrainingSet, examples_of, with_names
+from weaklink.end_models.examples import Example, TrainingSet, examples_of
 from weaklink.end_models.features import FeatureTable, Sentences
 from weaklink.end_models.model import LEAST_REPORTED, EndModel
-from weaklink.end_models.names import names_of
+from weaklink.end_models.names import best_known, names_of, with_names
+from weaklink.end_models.network import cross_entropy
 from weaklink.end_models.settings import ClassifierSettings
 from weaklink.end_models.stored import Arrays
 from weaklink.text.claims import Attributes, Fragments, Mention
@@ -21,7 +23,22 @@ from weaklink.text.document import Document
 from weaklink.vocabulary.vocabulary import Vocabulary
 
 _MADE_UP_AN_EPOCH = (3_000, 30_000)  # the fewest and the most sentences with a name put in
+_MADE_UP_A_CONCEPT = 25
 _SCORED_AT_ONCE = 512
+_UNCOVERED, _SHARE_UNCOVERED = 10_000, 0.2  # other concepts, whose names must predict nothing
+
+
+class Optimiser(Protocol):
+    """Fits a classifier's weights."""
+
+    def learn(self, examples: Sequence[Example], epoch: int, rng: np.random.Generator) -> None:
+        """Train on these sentences."""
+
+    def state(self) -> Arrays:
+        """Return the weights, and whatever else `learn` changes."""
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """Go back to a `state`."""
 
 
 class SentenceClassifier(EndModel):
@@ -38,6 +55,7 @@ class SentenceClassifier(EndModel):
 
     settings: ClassifierSettings
     cuis: list[str]
+    _weights: Arrays
 
     def _fit(
         self, data: TrainingSet, vocabulary: Vocabulary, workspace: Path
@@ -46,19 +64,21 @@ class SentenceClassifier(EndModel):
         self.cuis = [cui for cui, _ in data.concepts.most_common(settings.concepts)]
         self._types = [vocabulary.semantic_type(cui) for cui in self.cuis]
         self._columns = {cui: column for column, cui in enumerate(self.cuis)}
-        used = [pair for pair in data.wordings if pair[1] in self._columns]
-        used += names_of(vocabulary, self.cuis) if settings.names else []
-        texts = [text for text, _ in used]
-        self._cues = Cues.learn(texts, np.array([self._columns[cui] for _, cui in used], int))
+        wordings = {pair: n for pair, n in data.wordings.items() if pair[1] in self._columns}
+        names = names_of(vocabulary, self.cuis) if settings.names else []
+        texts, cuis = [text for text, _ in (*wordings, *names)], [c for _, c in (*wordings, *names)]
+        self._cues = Cues.learn(texts, np.array([self._columns[cui] for cui in cuis], int))
         self._table = FeatureTable.commonest(
             self._terms(Sentences.of_texts(texts))[0],
-            (Sentences.of_texts([e.text for e in piece]).tokens.hashes for piece in data.pieces()),
+            (Sentences.of_examples(piece).tokens.hashes for piece in data.pieces()),
             settings.hash_bits,
             settings.features,
         )
-        self._build()
-        names = [(text, cui) for text, cui in used if not text.isupper()] if settings.names else []
-        lesson = _Lesson(self, data, names)
+        shares = {}
+        if settings.names:
+            others = set(best_known(vocabulary, _UNCOVERED)) - set(self.cuis)
+            shares = _shares(wordings, names, names_of(vocabulary, others))
+        lesson = _Lesson(self, data, shares)
         return {self.kind: run_epochs(f"Training {self.kind}", lesson, settings, workspace / "run")}
 
     def _terms(self, sentences: Sentences) -> tuple[np.ndarray, np.ndarray]:
@@ -107,7 +127,7 @@ class SentenceClassifier(EndModel):
         words = {"buckets": self._table.buckets, **self._cues._asdict()}
         return {"cuis": self.cuis, "types": self._types}, {
             "words": words,
-            "weights": self._weights(),
+            "weights": self._weights,
         }
 
     def _import(
@@ -120,50 +140,71 @@ class SentenceClassifier(EndModel):
         self.cuis, self._types, words = own["cuis"], own["types"], parts["words"]
         self._table = FeatureTable(words["buckets"], self.settings.hash_bits)
         self._cues = Cues(words["keys"], words["anchors"])
-        self._build()
-        self._restore(parts["weights"])
+        self._use(parts["weights"])
 
     @abstractmethod
-    def _build(self) -> None:
-        """Make the untrained weights."""
+    def _optimiser(self) -> Optimiser: ...
 
     @abstractmethod
-    def _learn(self, examples: list[Example], epoch: int, rng: np.random.Generator) -> None: ...
+    def _use(self, weights: Mapping[str, np.ndarray]) -> None:
+        """Predict with an optimiser's state from now on, and keep its weights in `_weights`."""
 
     @abstractmethod
     def _logits(self, sentences: Sentences) -> np.ndarray:
         """Return the log-odds of each concept; shape (sentences, concepts)."""
 
-    @abstractmethod
-    def _weights(self, *, training: bool = False) -> Arrays:
-        """Return a copy of the weights, with the optimiser's state if `training`."""
 
-    @abstractmethod
-    def _restore(self, weights: Mapping[str, np.ndarray]) -> None: ...
+Pair = tuple[str, str]
+
+
+def _shares(
+    wordings: Mapping[Pair, int], names: Sequence[Pair], uncovered: Sequence[Pair]
+) -> dict[Pair, float]:
+    """Say how often each (text, CUI) goes into a made-up sentence.
+
+    Rare concepts get nearly as many as common ones, and short or much used texts the most.
+    """
+    weights = {pair: len(pair[0].split()) ** -2 for pair in names}
+    weights |= {pair: 1 + n**0.5 for pair, n in wordings.items() if not pair[0].isupper()}
+    totals: Counter[str] = Counter()
+    for (_, cui), weight in weights.items():
+        totals[cui] += weight
+    shares = {pair: weight / totals[pair[1]] ** 0.5 for pair, weight in weights.items()}
+    others = {pair: len(pair[0].split()) ** -2 for pair in uncovered}
+    scale = _SHARE_UNCOVERED * sum(shares.values()) / (sum(others.values()) or 1)
+    return shares | {pair: weight * scale for pair, weight in others.items() if scale}
 
 
 class _Lesson:
-    """A classifier with its training set. Each epoch adds sentences with names put into them."""
+    """A classifier with its training set, for `run_epochs`."""
 
     def __init__(
-        self, model: SentenceClassifier, data: TrainingSet, names: list[tuple[str, str]]
+        self, model: SentenceClassifier, data: TrainingSet, shares: Mapping[Pair, float]
     ) -> None:
-        self._model, self._data, self._names = model, data, names
+        self._model, self._data, self._optimiser = model, data, model._optimiser()
+        self._names, self._shares = list(shares), np.array(list(shares.values()))
         self._held_out = [example for item in data.held_out for example in examples_of(*item)]
-        self.restore = model._restore
 
     def state(self) -> Arrays:
-        return self._model._weights(training=True)
+        return self._optimiser.state()
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        self._optimiser.restore(state)
+        self._model._use(state)
 
     def learn(self, epoch: int, rng: np.random.Generator) -> float | None:
-        examples = self._data.epoch(epoch)
-        count = int(np.clip(2 * len(self._names), *_MADE_UP_AN_EPOCH))
-        self._model._learn(examples + with_names(examples, self._names, count, rng), epoch, rng)
+        model, examples = self._model, self._data.epoch(epoch)
+        count = int(np.clip(_MADE_UP_A_CONCEPT * len(model.cuis), *_MADE_UP_AN_EPOCH))
+        made_up = with_names(examples, self._names, count, rng, self._shares / self._shares.sum())
+        self._optimiser.learn(examples + made_up, epoch, rng)
+        model._use(self.state())
         loss = positives = 0.0
         for start in range(0, len(self._held_out), _SCORED_AT_ONCE):
             batch = self._held_out[start : start + _SCORED_AT_ONCE]
-            logits = self._model._logits(Sentences.of_texts([example.text for example in batch]))
-            targets = self._model._dense_targets(batch)
-            loss += float((np.logaddexp(0, logits) - targets * logits).sum(dtype=float))
-            positives += targets.sum()
-        return loss / len(self._held_out) if positives else None
+            logits, targets = (
+                model._logits(Sentences.of_examples(batch)),
+                model._dense_targets(batch),
+            )
+            loss += float(cross_entropy(np, logits, targets).sum(dtype=float))
+            positives += float(targets.sum())
+        return loss / positives if positives else None

@@ -49,6 +49,11 @@ class Example(NamedTuple):
     labels: Sequence[Label] = ()
     gold: bool = False
 
+    @property
+    def has_mention(self) -> bool:
+        """Whether any of its labels is likely."""
+        return any(label.probability >= LIKELY for label in self.labels)
+
 
 _LABEL = pa.struct(
     zip(Label._fields, (pa.int32(), pa.int32(), pa.string(), pa.float32(), pa.bool_()), strict=True)
@@ -89,24 +94,6 @@ def examples_of(doc: Document, mentions: Sequence[Mention], gold: bool = False) 
     return [Example(*pair, gold) for pair in zip(texts, labels, strict=True) if pair[0].strip()]
 
 
-def with_name(example: Example, name: str, cui: str, draw: float) -> Example:
-    """Put a concept's name in the place of one of a sentence's mentions, or else at its start.
-
-    `draw`, from 0 up to 1, picks the mention.
-
-    >>> with_name(Example("Has gout.", [Label(4, 8, "gout", 0.9)]), "flu", "C0021400", 0).text
-    'Has flu.'
-    """
-    likely = [label for label in example.labels if label.probability >= LIKELY and label.whole]
-    start, end = likely[int(draw * len(likely))][:2] if likely else (0, 0)
-    written = name if likely else f"{name}: "
-    shift = len(written) - (end - start)
-    labels = [label for label in example.labels if label.end <= start]
-    labels.append(Label(start, start + len(name), cui, 1.0))
-    labels += [Label(a + shift, b + shift, *rest) for a, b, *rest in example.labels if a >= end]  # type: ignore[arg-type]
-    return Example(example.text[:start] + written + example.text[end:], labels, example.gold)
-
-
 class TrainingSet:
     """Labelled documents as sentences, written to `folder`, with some patients held out.
 
@@ -115,7 +102,7 @@ class TrainingSet:
     held_out
         The documents to stop early on. No patient is on both sides.
     concepts
-        The expected number of each CUI's mentions in the other documents.
+        How many likely mentions each CUI has in the other documents.
     wordings
         How often each (text, CUI) is a likely mention in them.
     """
@@ -162,8 +149,8 @@ class TrainingSet:
             for start, end, cui, probability, whole in labels:
                 if probability >= LIKELY and cui != CUI_LESS:
                     self.concepts[cui] += 1
-                    if whole:
-                        self.wordings[text[start:end], cui] += 1
+                if probability >= LIKELY and whole:
+                    self.wordings[text[start:end], cui] += 1
         if len(self.wordings) > 2 * _MOST_WORDINGS:
             self.wordings = Counter(dict(self.wordings.most_common(_MOST_WORDINGS)))
         columns = [list(column) for column in zip(*piece, strict=True)]
@@ -189,21 +176,6 @@ class TrainingSet:
         order = np.random.default_rng(0).permutation(self._pieces)
         chosen = np.roll(order, -number * _PIECES_AN_EPOCH)[:_PIECES_AN_EPOCH]
         return [example for piece in chosen.tolist() for example in self._read(piece)]
-
-
-def with_names(
-    examples: list[Example], names: Sequence[tuple[str, str]], count: int, rng: np.random.Generator
-) -> list[Example]:
-    """Return `count` of the sentences, each with one of these (name, CUI) pairs put into it."""
-    if not names:
-        return []
-    hosts = [e for e in examples if any(label.probability >= LIKELY for label in e.labels)]
-    hosts = hosts or examples
-    chosen = np.resize(rng.permutation(len(names)), count).tolist()
-    return [
-        with_name(hosts[int(host * len(hosts))], *names[name], draw)
-        for name, (host, draw) in zip(chosen, rng.random((count, 2)).tolist(), strict=True)
-    ]
 
 
 def shuffled_batches(

@@ -5,12 +5,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from weaklink.end_models.examples import passage_starts
+from weaklink.end_models.examples import Example, Label, passage_starts
 from weaklink.text.document import Document
 from weaklink.text.tokens import Tokens, tokenize_all
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _SENTENCES_AT_ONCE = 256
+_LEAST_SEEN = 10
 
 
 class Sentences(NamedTuple):
@@ -24,6 +25,11 @@ class Sentences(NamedTuple):
     def of_texts(cls, texts: Sequence[str]) -> Self:
         """Tokenise separate sentences."""
         return cls(*tokenize_all(texts))
+
+    @classmethod
+    def of_examples(cls, examples: Sequence[Example]) -> Self:
+        """Tokenise training sentences."""
+        return cls.of_texts([example.text for example in examples])
 
     @classmethod
     def of_document(cls, doc: Document) -> Iterator[Self]:
@@ -53,6 +59,18 @@ class Sentences(NamedTuple):
         together = owners[:-1] == owners[1:]
         pairs = combine(hashes[:-1], hashes[1:])[together]
         return np.concatenate([hashes, pairs]), np.concatenate([owners, owners[1:][together]])
+
+    def labelled(self, examples: Sequence[Example]) -> Iterator[tuple[int, int, Label]]:
+        """Yield the first token and the stop of each label, if these are the examples' texts."""
+        origins = np.cumsum([0, *(len(example.text) + 1 for example in examples)]).tolist()
+        placed = [
+            (at, label) for at, e in zip(origins, examples, strict=False) for label in e.labels
+        ]
+        firsts = self.tokens.ends.searchsorted([at + label.start for at, label in placed], "right")
+        stops = self.tokens.starts.searchsorted([at + label.end for at, label in placed])
+        for first, stop, (_, label) in zip(firsts.tolist(), stops.tolist(), placed, strict=True):
+            if first < stop:
+                yield first, stop, label
 
     def spread(self, values: np.ndarray, gap: int, filler: float) -> np.ndarray:
         """Return each token's values, with `gap` fillers after each sentence."""
@@ -90,14 +108,17 @@ class FeatureTable:
     def commonest(
         cls, needed: np.ndarray, seen: Iterable[np.ndarray], bits: int, size: int
     ) -> Self:
-        """Keep up to `size` hashes: the `needed`, then those that are `seen` more than once."""
+        """Keep up to `size` hashes, of those that are `needed` or often `seen`.
+
+        A rare word would only let a model learn its few sentences by heart.
+        """
         counts = np.zeros(1 << bits, np.uint32)
         for hashes in seen:
             buckets, times = np.unique(_cut(hashes, bits), return_counts=True)
             counts[buckets] += times.astype(np.uint32)
         buckets, times = np.unique(_cut(needed, bits), return_counts=True)
-        counts[buckets] += 10 * times.astype(np.uint32)
-        repeated = np.flatnonzero(counts > 1)
+        counts[buckets] += _LEAST_SEEN * times.astype(np.uint32)
+        repeated = np.flatnonzero(counts >= _LEAST_SEEN)
         kept = repeated[np.argsort(~counts[repeated], kind="stable")[:size]]
         return cls(np.sort(kept).astype(np.int32), bits)
 

@@ -91,3 +91,32 @@ class CNNSettings(ClassifierSettings, NetworkSettings):
         "max", description="Keep each filter's maximum, or its value at every position."
     )
     length: PositiveInt = Field(64, description="With `flatten`, the tokens read of a sentence.")
+
+
+Variant = Literal["STR", "1NN", "CLF", "STR_1NN", "STR_CLF", "validated"]
+
+
+class LinkerSettings(NetworkSettings):
+    """`linker`: a span tagger, then a string and a contextual matcher, then a validator."""
+
+    AT_PREDICTION: ClassVar[set[str]] = {"threshold", "variant"}
+
+    variant: Variant = Field("validated", description="Which matchers choose a span's CUI.")
+    encoder: str = Field("cnn", description="`cnn`, or a Hugging Face model's name or folder.")
+    width: PositiveInt = Field(64, description="The width of the tagger's convolutions.")
+    depth: PositiveInt = Field(3, description="How many convolutions it has.")
+    longest: int = Field(8, ge=1, le=32, description="The most tokens in a span.")
+    unlabeled_weight: float = Field(
+        0.5, gt=0, le=1, description="How much text that no LF labelled counts as no mention."
+    )
+    hidden_names: Rate = Field(
+        0.3, description="The share of names hidden from the tagger in a step of training."
+    )
+    concepts: PositiveInt = Field(
+        30_000, description="How many CUIs the contextual matcher covers. Strings reach the rest."
+    )
+    similarity: float = Field(0.6, gt=0, le=1, description="The least SimString cosine.")
+    embed_vocabulary: bool = Field(
+        False, description="Whether to copy the vocabulary, which may be licensed, into the model."
+    )
+    batch_size: PositiveInt = Field(64, description="Sentences in a step.")

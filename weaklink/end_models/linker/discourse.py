@@ -1,0 +1,110 @@
+"""What a whole document tells of its mentions: overlaps, short forms and lists."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from weaklink.text.claims import Fragments
+from weaklink.text.document import Document
+
+_SHORT_FORM = re.compile(r"(?<=\s)[(\[] ?(?P<mention>\w[\w./+-]{0,8}\w) ?[)\];,]")
+_CONJUNCTIONS = frozenset(("and", "or", "/"))
+_MOST_CONJUNCTS, _LONGEST_LONG_FORM = 4, 120
+
+
+class Link(NamedTuple):
+    """A run of tokens, its concept, and the probability that both are right."""
+
+    first: int
+    stop: int
+    cui: str
+    probability: float
+
+
+def without_overlaps(links: Iterable[Link]) -> list[Link]:
+    """Keep the likeliest of links that overlap, in the text's order.
+
+    >>> without_overlaps([Link(0, 2, "a", 0.6), Link(1, 2, "b", 0.3), Link(2, 3, "c", 0.1)])
+    [Link(first=0, stop=2, cui='a', probability=0.6), Link(first=2, stop=3, cui='c', probability=0.1)]
+    """
+    taken: set[int] = set()
+    kept = []
+    for link in sorted(links, key=lambda link: (-link.probability, link.first, link.stop)):
+        if taken.isdisjoint(tokens := range(link.first, link.stop)):
+            taken.update(tokens)
+            kept.append(link)
+    return sorted(kept)
+
+
+def with_short_forms(doc: Document, links: Sequence[Link]) -> list[Link]:
+    """Give each use of a short form the link that stands before its definition, or else none."""
+    ending = {link.stop: link for link in links}
+    senses: dict[str, Link | None] = {}
+    for short in doc.find(_SHORT_FORM):
+        if short.text.islower() or not any(map(str.isalpha, short.text)):
+            continue
+        stem = short.text[:-1] if re.search(r"[A-Z]s$", short.text) else short.text
+        bracket = short.token_range.start - 1
+        long = ending.get(bracket)
+        if long and _abbreviates(stem, doc.words[long.first : bracket], loosely=True):
+            senses[stem] = senses.get(stem) or long
+        elif _abbreviates(stem, doc.words[max(0, bracket - len(stem) - 3) : bracket]):
+            senses[stem] = senses.get(stem) or (
+                long and long._replace(probability=long.probability * 0.7)
+            )
+    if not senses:
+        return list(links)
+    stems = "|".join(map(re.escape, sorted(senses, key=len, reverse=True)))
+    uses = {}
+    for use in doc.find(rf"(?<!\w)(?:{stems})s?(?!\w)"):
+        tokens = use.token_range
+        uses[tokens.start, tokens.stop] = senses[use.text if use.text in senses else use.text[:-1]]
+    kept = [link for link in links if link[:2] not in uses]
+    return without_overlaps(kept + [Link(*at, *long[2:]) for at, long in uses.items() if long])
+
+
+def _abbreviates(short: str, words: Sequence[str], *, loosely: bool = False) -> bool:
+    """Say whether the short form's letters run through the words, or `loosely` begin most.
+
+    >>> _abbreviates("HTN", ["has", "hypertension"]), _abbreviates("DM", ["myotonic", "dystrophy"])
+    (True, False)
+    """
+    letters = [letter for letter in short.lower() if letter.isalpha()]
+    if loosely and 2 * sum(word[:1] in letters for word in words) > max(len(letters), len(words)):
+        return True
+    for first, word in enumerate(words):
+        remaining = iter("".join(words[first:]))
+        if word[:1] == letters[0] and all(letter in remaining for letter in letters):
+            return True
+    return False
+
+
+def conjuncts(doc: Document, link: Link, taken: Collection[int] = ()) -> Iterator[list[Fragments]]:
+    """Yield the readings of each other member of a list that shares words with a mention.
+
+    Tokens that are `taken` belong to mentions of their own.
+
+    >>> doc = Document("d", "breast and ovarian cancer")
+    >>> list(conjuncts(doc, Link(2, 4, "ovarian cancer", 0.9)))
+    [[((0, 6), (19, 25))]]
+    """
+    words, starts, ends = doc.words, doc.token_starts, doc.token_ends
+    first, stop = link.first, link.stop
+    if stop - first < 2:
+        return
+    if stop + 1 < len(words) and words[stop] in _CONJUNCTIONS and stop + 1 not in taken:
+        yield [((starts[first], ends[stop - 2]), (starts[stop + 1], ends[stop + 1]))]
+    at = first - 1
+    if at < 1 or words[at] not in _CONJUNCTIONS:
+        return
+    for _ in range(_MOST_CONJUNCTS):
+        while at > 0 and (words[at] in _CONJUNCTIONS or words[at] == ","):
+            at -= 1
+        if at in taken:
+            return
+        yield [
+            ((starts[at], ends[at]), (starts[head], ends[stop - 1]))
+            for head in range(first + 1, stop)
+        ]
+        if (at := at - 1) < 1 or words[at] != ",":
+            return

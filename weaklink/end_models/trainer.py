@@ -1,0 +1,140 @@
+"""Training a `Network` with Keras layers, on a GPU if TensorFlow finds one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from weaklink.end_models.backend import keras, tf
+from weaklink.end_models.network import Network, Tensor
+from weaklink.end_models.stored import Arrays
+
+_SPREAD = 0.05  # of an embedding's first values
+_DECAY = 0.3  # an epoch's learning rate is the first's over 1 + _DECAY * epoch
+
+
+class KerasLayers:
+    """`Layers` that train. Each gets a seed of its own, so no global generator is touched."""
+
+    ops = keras.ops
+
+    def __init__(self, seed: int) -> None:
+        self.made: dict[str, Any] = {}
+        self.training, self._seed = True, seed
+
+    def _layer(self, name: str, make: Callable[[int], Any]) -> Any:
+        if name not in self.made:
+            self.made[name] = make(self._seed * 1000 + len(self.made) + 1)
+        return self.made[name]
+
+    def embedding(self, name: str, rows: Tensor, size: int, width: int) -> Tensor:
+        """Read each row once, so that its gradient comes summed."""
+        first = partial(keras.initializers.RandomUniform, -_SPREAD, _SPREAD)
+        layer = self._layer(name, lambda seed: keras.layers.Embedding(size, width, first(seed)))
+        distinct, where = tf.unique(tf.reshape(rows, [-1]))
+        return tf.gather(layer(distinct), tf.reshape(where, tf.shape(rows)))
+
+    def dense(self, name: str, state: Tensor, width: int, bias: float = 0) -> Tensor:  # noqa: D102
+        make = partial(keras.layers.Dense, bias_initializer=keras.initializers.Constant(bias))
+        return self._layer(name, lambda seed: make(width, kernel_initializer=_glorot(seed)))(state)
+
+    def convolution(self, name: str, state: Tensor, filters: int, kernel: int) -> Tensor:  # noqa: D102
+        make = partial(keras.layers.Conv1D, filters, kernel, padding="same", activation="relu")
+        layer = self._layer(name, lambda seed: make(kernel_initializer=_glorot(seed)))
+        return tf.squeeze(layer(tf.expand_dims(state, 0)), 0)
+
+    def dropout(self, name: str, state: Tensor, rate: float) -> Tensor:  # noqa: D102
+        layer = self._layer(name, lambda seed: keras.layers.Dropout(rate, seed=seed))
+        return layer(state, training=self.training)
+
+    def pool(self, state: Tensor, slots: Tensor, count: Tensor, *, maximum: bool = False) -> Tensor:  # noqa: D102
+        if maximum:
+            return tf.nn.relu(tf.math.unsorted_segment_max(state, slots, count))
+        return tf.math.unsorted_segment_sum(state, slots, count)
+
+
+def _glorot(seed: int) -> Any:
+    return keras.initializers.GlorotUniform(seed)
+
+
+class Trainer:
+    """A network's Keras layers and optimiser.
+
+    Parameters
+    ----------
+    inputs, targets
+        The arrays of any batch. Later ones may differ from them in their first dimensions.
+    rates
+        The learning rates of the dense layers and of the embeddings.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        inputs: Sequence[np.ndarray],
+        targets: Sequence[np.ndarray],
+        rates: tuple[float, float],
+        seed: int,
+    ) -> None:
+        self.layers = layers = KerasLayers(seed)
+        network.loss(layers, network.forward(layers, *map(tf.constant, inputs)), *targets)
+        weights = {
+            f"{name}.{weight.name}": weight
+            for name, layer in layers.made.items()
+            for weight in layer.trainable_weights
+        }
+        trained = list(weights.values())
+        adam = _LazyAdam(*rates)
+        adam.build(trained)
+        seeds = [v for layer in layers.made.values() for v in layer.non_trainable_variables]
+        self._variables = weights | {
+            f"state.{at}": variable for at, variable in enumerate([*adam.variables, *seeds])
+        }
+
+        def step(pace: Tensor, *batch: Tensor) -> None:
+            with tf.GradientTape() as tape:
+                outputs = network.forward(layers, *batch[: len(inputs)])
+                loss = network.loss(layers, outputs, *batch[len(inputs) :])
+            adam.learning_rate = pace * rates[0]
+            adam.apply(tape.gradient(loss, trained), trained)
+
+        arrays = [np.float32(1), *inputs, *targets]
+        shapes = [tf.TensorSpec([None, *a.shape[1:]][: a.ndim], a.dtype) for a in arrays]
+        self._step = tf.function(step, autograph=False).get_concrete_function(*shapes)
+
+    def step(self, inputs: Sequence[np.ndarray], targets: Sequence[np.ndarray], epoch: int) -> None:
+        """Learn from a batch."""
+        self._step(*map(tf.constant, [np.float32(1 / (1 + _DECAY * epoch)), *inputs, *targets]))
+
+    def state(self) -> Arrays:
+        """Return the weights and, as `state.N`, the state of the optimiser and the dropout."""
+        return {name: variable.numpy() for name, variable in self._variables.items()}
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """Take over all or part of a `state`."""
+        for name, array in state.items():
+            self._variables[name].assign(array)
+
+
+class _LazyAdam(keras.optimizers.Adam):
+    """Adam that leaves alone the rows of an embedding that a batch did not read.
+
+    A step then costs what its batch does, however many words have weights. Those rows get no
+    momentum, which would be stale by the time they are read again.
+    """
+
+    def __init__(self, dense_rate: float, embedding_rate: float) -> None:
+        super().__init__(dense_rate, name="adam")
+        self._boost = embedding_rate / dense_rate
+
+    def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
+        if not isinstance(gradient, tf.IndexedSlices):
+            super().update_step(gradient, variable, learning_rate)
+            return
+        rows, values = gradient.indices, gradient.values
+        velocity = self._velocities[self._get_variable_index(variable)].value
+        squares = 0.99 * tf.gather(velocity, rows) + 0.01 * tf.square(values)
+        velocity.scatter_update(tf.IndexedSlices(squares, rows))
+        change = self._boost * learning_rate * values * tf.math.rsqrt(squares + self.epsilon**2)
+        variable.scatter_sub(tf.IndexedSlices(change, rows))
