@@ -1,3 +1,13 @@
+from .authoring.catalog import list_lfs as list_lfs
+from .authoring.catalog import new_lf as new_lf
+from .authoring.explaining import explain as explain
+from .authoring.matrix import label_matrix as label_matrix
+from .authoring.review import answer as answer
+from .authoring.review import import_answers as import_answers
+from .authoring.review import questions as questions
+from .authoring.review import write_questions as write_questions
+from .authoring.suggesting import suggest as suggest
+from .authoring.trying import try_lf as try_lf
 from .corpus import read_corpus as read_corpus
 from .corpus import read_mentions as read_mentions
 from .corpus.offsets import cuts_a_word as cuts_a_word
@@ -14,6 +24,7 @@ from .errors import WeaklinkError as WeaklinkError
 from .files.store import files_in as files_in
 from .files.store import map_array as map_array
 from .files.store import write_arrays as write_arrays
+from .files.tables import read_rows as read_rows
 from .files.text import open_bytes as open_bytes
 from .files.text import open_text as open_text
 from .files.text import read_lines as read_lines
@@ -52,6 +63,7 @@ from .text.claims import CUI_LESS as CUI_LESS
 from .text.claims import Attributes as Attributes
 from .text.claims import Mention as Mention
 from .text.claims import Vote as Vote
+from .text.claims import bare_cui as bare_cui
 from .text.document import Document as Document
 from .text.document import Span as Span
 from .text.phrase_lists import labelled_phrases as labelled_phrases

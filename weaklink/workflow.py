@@ -12,6 +12,8 @@ from weaklink.project.gold import evaluate
 from weaklink.project.predicting import predict
 from weaklink.project.project import Project, ProjectLike
 from weaklink.project.training import train
+from weaklink.reports.building import report_on
+from weaklink.reports.tables import Report
 
 logger = logging.getLogger(__name__)
 
@@ -23,17 +25,21 @@ class Outcome:
     """What `run` made. `predictions` and `scores` are by model, and empty without gold."""
 
     fit: Fit
+    report: Report
+    page: Path
     models: dict[str, Path] = field(default_factory=dict)
     predictions: dict[str, Path] = field(default_factory=dict)
     scores: dict[str, Scores] = field(default_factory=dict)
 
 
 def run(project: ProjectLike = CONFIG_NAME, *, workers: int = 1) -> Outcome:
-    """Fit the label model, train the config's end models, and score all on its gold, if any."""
+    """Fit the label model, report on it, train the end models, and score all on any gold."""
     project = Project.open(project)
     settings = project.config.evaluation
     with project.writing():
-        outcome = Outcome(fit_label_model(project, workers=workers))
+        fit = fit_label_model(project, workers=workers)
+        report = report_on(fit, workers=workers)
+        outcome = Outcome(fit, report, report.write_html(project.output / "report.html"))
         for name in project.config.end_models:
             train(name, project, workers=workers)
             outcome.models[name] = project.model_folder(name)

@@ -10,7 +10,7 @@ import sys
 
 import typer
 
-from weaklink.cli import project, report, results, setup, train
+from weaklink.cli import improve, lf, project, report, results, setup, train
 from weaklink.errors import WeaklinkError
 
 app = typer.Typer(
@@ -26,6 +26,9 @@ for command in (
     project.apply,
     project.fit_label_model,
     report.report,
+    report.explain,
+    improve.suggest,
+    improve.review,
     train.train,
     results.predict,
     results.export,
@@ -35,6 +38,7 @@ for command in (
     setup.setup,
 ):
     app.command()(command)
+app.add_typer(lf.app, name="lf")
 
 
 class _Plain(logging.Formatter):

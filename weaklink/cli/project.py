@@ -7,6 +7,7 @@ import typer
 
 import weaklink
 from weaklink.cli.options import DEFAULT_CONFIG, Config, Workers
+from weaklink.cli.report import print_report
 from weaklink.cli.tables import print_comparison, print_table
 
 if TYPE_CHECKING:
@@ -73,7 +74,9 @@ def run(config: Config = DEFAULT_CONFIG, workers: Workers = 1) -> None:
 
 def print_outcome(outcome: "Outcome") -> None:
     """Print the results of a whole run."""
+    print_report(outcome.report.without_text())  # a run's output often ends up in a log
     print_fit(outcome.fit)
+    typer.echo(f"Report:     {_short(outcome.page)}")
     for folder in outcome.models.values():
         typer.echo(f"Model:      {_short(folder)}")
     if outcome.scores:

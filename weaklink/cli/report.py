@@ -8,7 +8,7 @@ import typer
 
 import weaklink
 from weaklink.cli.options import DEFAULT_CONFIG, Config, Json, Workers
-from weaklink.cli.tables import print_table
+from weaklink.cli.tables import print_table, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +55,30 @@ def report(
         print_report(found)
     if html:
         typer.echo(f"Wrote {html}.", err=as_json)
+
+
+def explain(
+    text: Annotated[str | None, typer.Argument(help="A sentence to label.")] = None,
+    doc: Annotated[str | None, typer.Option(help="The id of a document, in its place.")] = None,
+    as_json: Json = False,
+    config: Config = DEFAULT_CONFIG,
+) -> None:
+    """Show how each LF's vote moved each candidate's probability."""
+    verdicts = weaklink.explain(text, config, doc_id=doc)
+    if as_json:
+        rows = [v._asdict() | {"steps": [step._asdict() for step in v.steps]} for v in verdicts]
+        typer.echo(json.dumps(rows, indent=1))
+        return
+    for verdict in verdicts:
+        place = ",".join(f"{start}-{end}" for start, end in verdict.spans) or "the whole document"
+        claim = printable(f"{verdict.text} ({place}) -> {verdict.name or ''} {verdict.cui}")
+        outcome = f"{'accepted' if verdict.accepted else 'rejected'}, {verdict.probability:.2f}"
+        typer.secho(f"{claim}: {outcome}", bold=verdict.accepted)
+        for source, reason, probability in verdict.steps:
+            bar = "#" * round(probability * 10)
+            typer.echo(printable(f"  {probability:.2f} {bar:.<10} {source}: {reason}"))
+    if not verdicts:
+        typer.echo("No LF proposes a candidate here.")
 
 
 def print_frame(frame: "pd.DataFrame", title: str | None = None) -> None:

@@ -34,7 +34,11 @@ def _cell(value: object) -> str:
         return "-"
     if isinstance(value, float):
         return f"{value:.3f}"
-    text = f"{value:,}" if type(value) is int else str(value)
+    return printable(f"{value:,}" if type(value) is int else str(value))
+
+
+def printable(text: str) -> str:
+    """Blank the characters that a terminal would obey."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 

@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from weaklink.errors import InputError, LabelingError, WeaklinkError
 from weaklink.files.store import atomic_folder, content_digest, digest, read_json, write_json
 from weaklink.labeling.function import Example, Fitted
 from weaklink.labeling.graph import Graph, Node, States, candidates_of, skipped_ids
-from weaklink.labeling.user_code import describe_error, place_of, watching_reads
+from weaklink.labeling.user_code import describe_error, place_of
 from weaklink.labeling.vote_store import Stamp, VoteStore, files_unchanged
 from weaklink.labeling.votes import from_table, to_table
 from weaklink.parallel import Pool
@@ -102,17 +102,18 @@ def apply_graph(
 
 def apply_frozen(
     get_graph: Callable[[], Graph],
-    corpus: StoredCorpus,
+    lfs: Collection[str],
+    corpus: Path,
+    shards: Collection[str],
     store: VoteStore,
     states: States,
     pool: Pool,
 ) -> None:
-    """Bring the stored votes on other documents up to date, without fitting any LF to them."""
-    store.prune(corpus.shards)
-    names = [node.name for node in get_graph().order]
-    task = partial(_apply_to_shard, get_graph, corpus.folder, store, names, states)
-    with progress("Applying the LFs to the gold", len(corpus.shards)) as advance:
-        for _ in pool.map(task, corpus.shards):
+    """Bring some LFs' stored votes on some shards up to date, without fitting any LF."""
+    names = [node.name for node in get_graph().upstream(lfs)]
+    task = partial(_apply_to_shard, get_graph, corpus, store, names, states)
+    with progress("Checking the votes", len(shards)) as advance:
+        for _ in pool.map(task, shards):
             advance(1)
 
 
@@ -175,11 +176,10 @@ def _fit(node: Node, corpus: StoredCorpus, store: VoteStore, root: Path, applied
         pass
 
     examples = _examples([entry.doc_id for entry in sample], node.teachers, corpus, store)
-    files: set[str] = set()
     with progress(f"Fitting {node.name}"), atomic_folder(folder) as scratch:
         (scratch / "state").mkdir()
         try:
-            with watching_reads(files if node.fingerprint.is_user_code else set()):
+            with node.watched():
                 node.lf.fit(examples, scratch / "state")
         except (WeaklinkError, OSError):
             raise
@@ -188,7 +188,7 @@ def _fit(node: Node, corpus: StoredCorpus, store: VoteStore, root: Path, applied
             raise LabelingError(f"{place_of(error)}: {problem}. Mend it or remove it.") from None
         state = content_digest(scratch / "state")
         shutil.move(scratch / "state", scratch / state)
-        record = {"key": key, "state": state, "files": _hashes(files)}
+        record = {"key": key, "state": state, "files": _hashes(node.files_read)}
         write_json(scratch / "fit.json", "fitted-lf", record)
     return folder / state
 

@@ -1,10 +1,11 @@
-"""Running one LF over a batch of documents: its votes are checked, and linked if they lack a CUI."""
+"""Running one LF over a batch of documents. Votes are checked, and linked if they lack a CUI."""
 
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import starmap
 from numbers import Integral, Real
 from types import GeneratorType
 
@@ -76,12 +77,11 @@ class Caster:
         return result
 
     def _failure(self, error: BaseException, doc: Document) -> LabelingError:
-        place, who = place_of(error), f"LF `{self.lf.name}`"
+        place, who = place_of(error, definition_of(self.lf)), f"LF `{self.lf.name}`"
         if isinstance(error, TimeIsUp):
             problem = f"was stopped after {self.limit:g} seconds on document {doc.id}"
             return LabelingError(f"{place}: {who} {problem}. Mend it, or raise `time_limit`.")
         if isinstance(error, NotAVerdictError):
-            place = definition_of(self.lf) or place
             return LabelingError(f"{place}: {who} is a judge: return True, False or None.")
         return LabelingError(
             f"{place}: {who} failed on document {doc.id} with {describe_error(error)}. "
@@ -99,7 +99,7 @@ class Caster:
                         "Yield `span.vote(cui)`, `span.veto()` or `doc.vote(cui)`"
                     )
                 vote = _checked(vote, len(doc.text))
-                if vote.spans and any([doc.is_masked(*span) for span in vote.spans]):
+                if doc.has_masks and any(starmap(doc.is_masked, vote.spans)):
                     continue
                 known = vote.cui in self._accepted
                 for ready in (vote,) if known else self._resolved(vote, doc, result):

@@ -34,7 +34,7 @@ class FunctionProposer(Wrapper):
 
 
 class FunctionJudge(Wrapper, Judge):
-    """What `@judge` makes, and what a Snorkel `LabelingFunction` is wrapped in."""
+    """What `@judge` makes."""
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Ask the function about each candidate. Snorkel's 1, 0 and -1 are understood."""

@@ -5,23 +5,33 @@ that it names, and the user's functions among those in turn. So editing one LF o
 comment, leaves the file's other LFs cached.
 """
 
+import ast
 import dis
-import importlib
+import hashlib
 import importlib.util
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date, time, timedelta
+from enum import Enum
 from functools import cache, cached_property, partial
+from numbers import Number
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from weaklink.files.store import content_digest, digest, files_in
 from weaklink.labeling.function import LabelingFunction, settings_of
+from weaklink.labeling.set_order import ordered_by_sets, statements_of
 from weaklink.labeling.user_code import is_user_file
 
 #: Settings that only the label model reads. Changing them casts no vote again.
 _NOT_FOR_VOTING = frozenset({"name", "family", "precision"})
+_SHOWN_WHOLE = str | bytes | Number | PurePath | date | time | timedelta | range | None
 
 
 class Fingerprint(NamedTuple):
@@ -30,7 +40,9 @@ class Fingerprint(NamedTuple):
     own: str  # the user's code, the settings that the user gave, and the files that they name
     installed: str  # the installed package that the LF comes from, which an upgrade changes
     is_user_code: bool
-    memoised: list[Any]  # the user's `functools.cache` functions that the LF can reach
+    #: The places in the user's modules where it can keep what it has loaded. An LF that shares
+    #: one with another may use a file that only the other was seen to read.
+    caches: frozenset[object]
 
 
 def fingerprint(lf: LabelingFunction, read_on_import: Mapping[str, set[str]]) -> Fingerprint:
@@ -44,7 +56,7 @@ def fingerprint(lf: LabelingFunction, read_on_import: Mapping[str, set[str]]) ->
     own = digest(walker.describe([type(lf), settings]))
     packages = {"weaklink", type(lf).__module__.partition(".")[0]}
     installed = lf.version or digest([_package_digest(name) for name in sorted(packages)])
-    return Fingerprint(own, installed, bool(walker.functions), walker.memoised)
+    return Fingerprint(own, installed, bool(walker.functions), frozenset(walker.caches))
 
 
 def _with_contents(setting: object) -> object:
@@ -71,22 +83,44 @@ class _Walker:
     def __init__(self, read_on_import: Mapping[str, set[str]]) -> None:
         self.read_on_import = read_on_import
         self.functions: list[FunctionType] = []
-        self.memoised: list[Any] = []
+        self.caches: set[object] = set()
         self.seen: dict[int, object] = {}
+        self.any_order = False
+
+    @cached_property
+    def modules(self) -> list[ModuleType]:
+        """The user's modules that the project has loaded."""
+        loaded = (module for module in list(sys.modules.values()) if _is_user_module(module))
+        return [module for module in loaded if vars(module).get("__file__") in self.read_on_import]
+
+    @cached_property
+    def set_ordered(self) -> dict[int, str]:
+        """The code behind each value whose order is a set's, by the value's `id`."""
+        return {at: code for own in self.modules for at, code in ordered_by_sets(own).items()}
 
     def describe(self, value: Any) -> object:
-        if value is None or isinstance(value, str | bytes | int | float | PurePath):
+        if self.functions and not self.any_order and id(value) in self.set_ordered:
+            self.any_order = True
+            described, self.any_order = self.describe(value), False
+            return [self.set_ordered[id(value)], described]
+        if isinstance(value, str) and self.any_order:
+            return sorted(re.split(r"(\W)", value))
+        if isinstance(value, Enum):
+            return [value.name, self.describe(value.value)]
+        if isinstance(value, _SHOWN_WHOLE):
             return repr(value)
         if isinstance(value, re.Pattern):
-            return [repr(value.pattern), value.flags]
+            return [self.describe(value.pattern), value.flags]
+        if isinstance(value, list | set | Mapping) and not value:
+            self.caches.add(id(value))
+        if isinstance(value, set | frozenset) or (isinstance(value, tuple) and self.any_order):
+            return sorted(digest(self.describe(item)) for item in value)
         if isinstance(value, tuple):
             return [self.describe(item) for item in value]
-        if isinstance(value, set | frozenset):
-            return sorted(digest(self.describe(item)) for item in value)
         if id(value) in self.seen:
             return "seen"
         self.seen[id(value)] = value
-        if isinstance(value, list):
+        if isinstance(value, list | deque):
             return self.describe(tuple(value))
         if isinstance(value, Mapping):
             return self.describe(tuple(value.items()))
@@ -95,7 +129,8 @@ class _Walker:
     def _describe_object(self, value: Any) -> object:
         if isinstance(value, CodeType):
             constants = self.describe(value.co_consts)
-            return [value.co_code.hex(), value.co_names, value.co_varnames, constants]
+            steps = (value.co_code + value.co_exceptiontable).hex()
+            return [steps, value.co_names, value.co_varnames, constants]
         if isinstance(value, FunctionType) and is_user_file(value.__code__.co_filename):
             return self._describe_function(value)
         if isinstance(value, type):
@@ -106,17 +141,27 @@ class _Walker:
             return self.describe(value.fget if isinstance(value, property) else value.func)
         if isinstance(value, MethodType):
             return self.describe((value.__func__, value.__self__))
+        if isinstance(value, BuiltinMethodType):
+            return self.describe((value.__qualname__, value.__self__))
         if isinstance(value, ModuleType):
             return value.__name__
+        if isinstance(value, np.ndarray | np.generic):
+            return self.describe(value.tolist()) if value.dtype == object else _array_digest(value)
+        if type(value).__module__.startswith("pandas") and hasattr(value, "to_csv"):
+            return digest(value.to_csv())
         if hasattr(value, "__wrapped__"):
             if hasattr(value, "cache_clear") and _is_user_module(sys.modules.get(value.__module__)):
-                self.memoised.append(value)
+                value.cache_clear()  # an earlier call would hide from us what it reads
+                self.caches.add(id(value))
             return self.describe(value.__wrapped__)
         if isinstance(value, LabelingFunction):
             return self.describe((type(value), settings_of(value)))
         if hasattr(value, "__qualname__"):
             return value.__qualname__
-        if hasattr(value, "__dict__") and (callable(value) or _is_user_class(type(value))):
+        if _is_user_class(type(value)):
+            self.caches.add(id(value))
+        plain = isinstance(value, SimpleNamespace) or _is_user_class(type(value))
+        if hasattr(value, "__dict__") and (plain or callable(value)):
             return self.describe((type(value), vars(value)))
         return self._describe_opaque(value)
 
@@ -127,11 +172,16 @@ class _Walker:
         reached = [
             (name, function.__globals__[name]) for name in names if name in function.__globals__
         ]
+        steps = [step for code in codes for step in dis.get_instructions(code)]
+        if any(_assigns_outside(step, function) for step in steps):
+            self.caches.add(function.__module__)
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        modules = [value for _, value in reached] + cells + list(_imported_within(codes))
+        modules = [value for _, value in reached] + cells + list(_imported_within(steps, function))
         for module in modules:
             if isinstance(module, ModuleType) and _is_user_module(module):
-                attributes = [(n, vars(module)[n]) for n in names if n in vars(module)]
+                public = [name for name in sorted(vars(module)) if not name.startswith("__")]
+                wanted = public if {"getattr", "vars"}.intersection(names) else names
+                attributes = [(n, vars(module)[n]) for n in wanted if n in vars(module)]
                 reached += attributes
                 modules += [
                     v for _, v in attributes if isinstance(v, ModuleType) and v not in modules
@@ -149,15 +199,21 @@ class _Walker:
         return self.describe((members, special, defaults, cls.__bases__))
 
     def _describe_opaque(self, value: object) -> object:
-        """Describe an object such as a DataFrame by the modules that hold it and what they read."""
-        holders = [
-            module.__file__
-            for module in list(sys.modules.values())
-            if _is_user_module(module) and any(held is value for held in vars(module).values())
-        ]
-        files = {name for holder in holders for name in self.read_on_import.get(holder or "", ())}
-        digests = sorted(content_digest(Path(name)) for name in files.union(filter(None, holders)))
-        return [type(value).__qualname__, digests]
+        """Describe a library's object by the code that may have made it, and what that read."""
+        holders = [m for m in self.modules if any(held is value for held in vars(m).values())]
+        makers = (holders or self.modules) if self.functions else []
+        read = {name for module in makers for name in self.read_on_import[vars(module)["__file__"]]}
+        code = {digest(list(map(ast.dump, statements_of(module)))) for module in makers}
+        return [type(value).__qualname__, sorted({*code, *map(content_digest, map(Path, read))})]
+
+
+def _array_digest(array: np.ndarray | np.generic) -> str:
+    return digest(array.dtype, array.shape, hashlib.sha256(array.tobytes()).hexdigest())
+
+
+def _assigns_outside(step: dis.Instruction, function: FunctionType) -> bool:
+    is_nonlocal = step.opname == "STORE_DEREF" and step.argval in function.__code__.co_freevars
+    return is_nonlocal or step.opname == "STORE_GLOBAL"
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -167,13 +223,25 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
             yield from _nested(constant)
 
 
-def _imported_within(codes: list[CodeType]) -> Iterator[ModuleType]:
-    steps = (step for code in codes for step in dis.get_instructions(code))
-    for name in sorted({step.argval for step in steps if step.opname == "IMPORT_NAME"} - {""}):
-        top = name.partition(".")[0]
-        spec = None if top in sys.modules else importlib.util.find_spec(top)
-        if _is_user_module(sys.modules.get(top)) or (spec and is_user_file(spec.origin)):
-            yield importlib.import_module(name)
+def _imported_within(steps: list[dis.Instruction], function: FunctionType) -> Iterator[ModuleType]:
+    """Import the user's modules that a function would. One that fails will fail it when it runs."""
+    steps = [step for step in steps if step.opname != "EXTENDED_ARG"]
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            with suppress(Exception):
+                if level.argval or _is_user_package(step.argval.partition(".")[0]):
+                    yield __import__(
+                        step.argval, function.__globals__, {}, names.argval, level.argval
+                    )
+
+
+def _is_user_package(name: str) -> bool:
+    if name in sys.modules:
+        return _is_user_module(sys.modules[name])
+    spec = importlib.util.find_spec(name)
+    return bool(
+        spec and is_user_file(spec.origin or [*(spec.submodule_search_locations or ()), ""][0])
+    )
 
 
 def _is_user_module(module: object) -> bool:
@@ -186,4 +254,8 @@ def _is_user_module(module: object) -> bool:
 
 
 def _is_user_class(cls: type) -> bool:
-    return cls.__module__ == "__main__" or _is_user_module(sys.modules.get(cls.__module__))
+    module = sys.modules.get(cls.__module__)
+    if module is None:  # as after the project's modules have been loaded afresh
+        methods = (member for member in vars(cls).values() if isinstance(member, FunctionType))
+        return any(is_user_file(method.__code__.co_filename) for method in methods)
+    return cls.__module__ == "__main__" or _is_user_module(module)

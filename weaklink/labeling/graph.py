@@ -1,6 +1,7 @@
 """A project's LFs as a graph: who reads whose candidates, and who learns from whom."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -82,13 +83,22 @@ class Node:
         if state not in self._casters:
             lf = self.lf.fitted(state) if isinstance(self.lf, Fitted) and state else self.lf
             self._casters = {state: Caster(lf, self._graph.time_limit)}
-            for function in self.fingerprint.memoised:
-                function.cache_clear()  # another LF's call would hide from us what it reads
         candidates = candidates_of(docs, {name: inputs[name] for name in self.reads})
+        with self.watched():
+            return self._casters[state].cast(docs, candidates)
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Add to `files_read` the files that the user's code in the block depends on."""
         if not self.fingerprint.is_user_code:
-            return self._casters[state].cast(docs, candidates)
+            yield
+            return
+        # This hashes every LF before the block can fill a cache that another LF shares.
+        own, nodes = self.fingerprint.caches, self._graph.nodes.values()
+        sharing = [node for node in nodes if node.fingerprint.caches & own]
         with watching_reads(self.files_read):
-            return self._casters[state].cast(docs, candidates)
+            yield
+        self.files_read.update(*(node.files_read for node in sharing))
 
 
 def candidates_of(

@@ -1,7 +1,11 @@
 """Finding LFs: installed ones by their entry point, and the user's in the `lfs/` folder."""
 
+import ast
 import difflib
 import importlib
+import inspect
+import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import entry_points
@@ -12,13 +16,16 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from weaklink.errors import ConfigError, LabelingError
-from weaklink.labeling.decorators import FunctionJudge, Wrapper
+from weaklink.labeling.decorators import Wrapper
 from weaklink.labeling.function import Fitted, Judge, LabelingFunction, settings_of
-from weaklink.labeling.user_code import describe_error, place_of, watching_reads
+from weaklink.labeling.set_order import statements_of
+from weaklink.labeling.snorkel_lfs import SnorkelJudge, is_snorkel_lf
+from weaklink.labeling.user_code import describe_error, is_user_file, place_of, watching_reads
 from weaklink.settings import explain_invalid, validated
 
 ENTRY_POINT = "weaklink.labeling_functions"
 _PACKAGE = "lfs"
+_NO_LFS = ("test_", "conftest", "_", ".")  # how the names of other files in the folder start
 
 #: An LF before the config's settings are applied: a class, or an instance such as a function's.
 Template = type[LabelingFunction] | LabelingFunction
@@ -41,7 +48,13 @@ def installed_names() -> list[str]:
 def installed(name: str, others: Iterable[str] = ()) -> Template:
     """Load an installed LF. `others` are further names that the user may have meant."""
     for entry in entry_points(group=ENTRY_POINT, name=name):
-        return entry.load()
+        try:
+            return entry.load()
+        except Exception as error:
+            problem = (
+                f"LF `{name}` does not load from {entry.value}: {type(error).__name__}: {error}"
+            )
+            raise LabelingError(f"{problem}. Reinstall the package that it comes from.") from error
     known = sorted({*installed_names(), *others})
     guess = "".join(
         f"Did you mean `{near}`? " for near in difflib.get_close_matches(name, known, 1)
@@ -91,19 +104,16 @@ def load_folder(folder: Path) -> UserLFs:
     _search_path[:] = [str(folder), str(folder.parent)]
     sys.path += _search_path
     importlib.invalidate_caches()
-    places: dict[str, str] = {}
     read: set[str] = set()
-    for file in sorted(folder.glob("*.py")):
-        if file.name.startswith(("test_", "conftest", "_", ".")):
-            continue
-        for name, template in _defined_in(_import(file, read)):
-            place = definition_of(template) or str(file)
-            if places.setdefault(name, place) != place:
-                raise LabelingError(
-                    f"{place}: an LF called `{name}` is already defined at {places[name]}. "
-                    "Rename one of them."
-                )
-            found.templates.setdefault(name, template)
+    files = (file for file in sorted(folder.glob("*.py")) if not file.name.startswith(_NO_LFS))
+    modules = [_import(file, read) for file in files]
+    places = dict.fromkeys(map(str.lower, installed_names()), "installed")
+    for name, template, place in _defined_in(modules):
+        if (
+            earlier := places.setdefault(name.lower(), f"defined at {place}")
+        ) != f"defined at {place}":
+            raise _duplicate(place, name, earlier)
+        found.templates.setdefault(name, template)
     found.read_on_import.update(dict.fromkeys(map(str, _module_files(folder.parent)), read))
     return found
 
@@ -125,46 +135,82 @@ def _import(file: Path, read: set[str]) -> ModuleType:
         sys.dont_write_bytecode = writes_bytecode
 
 
-def _defined_in(module: ModuleType) -> Iterator[tuple[str, Template]]:
-    for value in vars(module).values():
-        if isinstance(value, LabelingFunction) or is_snorkel_lf(value):
-            lf = as_lf(value)
-            yield lf.name, lf
-        elif isinstance(value, type) and issubclass(value, LabelingFunction):
-            name = value.model_fields["name"].default
-            if name and value.__module__ == module.__name__:
-                yield name, value
+def _defined_in(modules: list[ModuleType]) -> Iterator[tuple[str, Template, str]]:
+    """Yield each LF at the modules' top level, or in a list there, with its name and place."""
+    held = [
+        (module, item)
+        for module in modules
+        for value in vars(module).values()
+        for item in (value if isinstance(value, list | tuple) else [value])
+    ]
+    instances = [(m, v) for m, v in held if isinstance(v, LabelingFunction) or is_snorkel_lf(v)]
+    first: dict[tuple[ModuleType, str], object] = {}
+    for module, value in instances:
+        lf = as_lf(value)
+        place = definition_of(lf) or str(module.__file__)
+        if first.setdefault((module, lf.name), value) is not value:
+            raise _duplicate(place, lf.name, f"defined in {module.__file__}")
+        yield lf.name, lf, place
+    for module, cls in held:
+        own = isinstance(cls, type) and cls.__module__ == module.__name__
+        if own and issubclass(cls, LabelingFunction):
+            name = cls.model_fields["name"].default
+            is_used = cls.__subclasses__() or any(type(value) is cls for _, value in instances)
+            if name or not (is_used or cls.__name__.startswith("_")):
+                name = name or re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__).lower()
+                yield name, cls, definition_of(cls) or str(module.__file__)
+    for module in modules:
+        _refuse_shadowed(module)
 
 
-def is_snorkel_lf(value: object) -> bool:
-    """Say whether this is a `snorkel.labeling.LabelingFunction`, without importing Snorkel."""
-    core = sys.modules.get("snorkel.labeling.lf.core")
-    return core is not None and isinstance(value, core.LabelingFunction)
+def _refuse_shadowed(module: ModuleType) -> None:
+    """Refuse an LF with the name of an earlier one in its file, which Python lets it replace."""
+    lines: dict[str, int] = {}
+    for statement in statements_of(module):
+        if isinstance(statement, ast.FunctionDef) and statement.decorator_list:
+            name, line = statement.name, statement.decorator_list[0].lineno
+            value = vars(module).get(name)
+            is_lf = isinstance(value, LabelingFunction) or is_snorkel_lf(value)
+            if is_lf and lines.setdefault(name, line) != line:
+                earlier = f"defined at line {lines[name]}"
+                raise _duplicate(f"{module.__file__}, line {line}", name, earlier)
+
+
+def _duplicate(place: str, name: str, earlier: str) -> LabelingError:
+    return LabelingError(f"{place}: an LF called `{name}` is already {earlier}. Rename this one.")
 
 
 def as_lf(value: Any) -> LabelingFunction:
     """Return an LF as it is, and a Snorkel LF as a judge of candidates."""
     if not value.name:
-        raise LabelingError(f"an LF of class {type(value).__name__} has no name. Pass `name=`.")
-    return FunctionJudge(name=value.name, function=value) if is_snorkel_lf(value) else value
+        place = definition_of(value) or type(value).__module__
+        raise LabelingError(f"{place}: a {type(value).__name__} has no name. Pass `name=`.")
+    return SnorkelJudge(name=value.name, function=value) if is_snorkel_lf(value) else value
 
 
 def definition_of(template: Template) -> str | None:
-    """Return the file and line where a function LF is defined."""
-    function = template.function if isinstance(template, Wrapper) else None
-    code = getattr(getattr(function, "_f", function), "__code__", None)
-    return code and f"{code.co_filename}, line {code.co_firstlineno}"
+    """Return the file and line where an LF's function, or the user's class of it, is defined."""
+    if isinstance(template, Wrapper):
+        function = inspect.unwrap(getattr(template.function, "_f", template.function))
+        code = getattr(function, "__code__", None)
+        return code and f"{code.co_filename}, line {code.co_firstlineno}"
+    cls = template if isinstance(template, type) else type(template)
+    module = sys.modules.get(cls.__module__)
+    if module and is_user_file(vars(module).get("__file__")):
+        for statement in statements_of(module):
+            if isinstance(statement, ast.ClassDef) and statement.name == cls.__name__:
+                return f"{module.__file__}, line {statement.lineno}"
+    return None
 
 
 def _module_files(root: Path) -> dict[Path, list[str]]:
     """Return the names under which each module of a project is loaded."""
-    names: dict[Path, list[str]] = {}
+    names, prefix = dict[Path, list[str]](), f"{root}{os.sep}"
     for name, module in list(sys.modules.items()):
-        file = (
-            Path(vars(module).get("__file__") or "") if isinstance(module, ModuleType) else Path()
-        )
-        if name != "__main__" and (file.parent == root or file.is_relative_to(root / _PACKAGE)):
-            names.setdefault(file, []).append(name)
+        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+        inside = isinstance(file, str) and file.startswith(prefix) and is_user_file(file)
+        if inside and not name.startswith(("__main__", "__mp_main__")):
+            names.setdefault(Path(str(file)), []).append(name)
     return names
 
 
@@ -173,6 +219,8 @@ def _forget_last_folder() -> None:
         for names in _module_files(Path(_search_path[1])).values():
             for name in names:
                 del sys.modules[name]
+                package, _, attribute = name.rpartition(".")
+                getattr(sys.modules.get(package), "__dict__", {}).pop(attribute, None)
         sys.modules.pop(_PACKAGE, None)
         for entry in filter(sys.path.__contains__, _search_path):
             sys.path.remove(entry)

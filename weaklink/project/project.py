@@ -97,7 +97,7 @@ class Project:
             return registry.configure(template, name, settings, self.root)
 
         try:
-            names = [name for name in entries if _is_enabled(entries[name])]
+            names = [name for name in entries if is_enabled(entries[name])]
             alone = only in names and registry.stands_alone(lf := make(only))
             lfs = [lf] if alone else list(map(make, names))
             if not lfs:
@@ -207,7 +207,8 @@ def _in_worker(token: str, path: Path, lfs: Sequence[Any], overrides: Mapping[st
     return _opened_in_worker[token]
 
 
-def _is_enabled(settings: Mapping[str, Any]) -> bool:
+def is_enabled(settings: Mapping[str, Any]) -> bool:
+    """Say whether an entry of `labeling_functions` is in use."""
     try:
         return "enabled" not in settings or TypeAdapter(bool).validate_python(settings["enabled"])
     except ValueError:

@@ -1,9 +1,7 @@
 """`report`: bring the fit up to date, and gather its figures."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,6 @@ import pandas as pd
 
 from weaklink.evaluation import Scores
 from weaklink.files.store import content_digest, digest
-from weaklink.parallel import open_pool
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.fit import Fit
 from weaklink.project.fitting import fit_label_model
@@ -19,14 +16,13 @@ from weaklink.project.predicting import protect_inputs
 from weaklink.project.project import Project, ProjectLike
 from weaklink.reports.changes import earlier_scores, find_changes
 from weaklink.reports.commonest import Commonest
-from weaklink.reports.gold import Comparison, Gold
+from weaklink.reports.comparison import Comparison
+from weaklink.reports.gold import GoldPaths, open_gold
 from weaklink.reports.labeled import Shelf
 from weaklink.reports.scenes import Place, Scene, find_scenes
 from weaklink.reports.survey import Survey
 from weaklink.reports.tables import QUOTING, Excerpts, Report
 from weaklink.vocabulary.vocabulary import Vocabulary
-
-GoldPaths = str | PathLike[str] | Iterable[str | PathLike[str]] | None
 
 _LISTED = 40  # wordings of each kind
 _SHOWN_DOCUMENTS, _SHOWN_CHARACTERS = 24, 150_000
@@ -49,20 +45,11 @@ def report(
         return report_on(fit_label_model(project, workers=workers), gold, workers)
 
 
-def open_gold(fit: Fit, gold: GoldPaths, workers: int) -> Gold | None:
-    """Return the gold that a user names, or else the config's, if there is any."""
-    if gold is None:
-        gold = fit.project.config.evaluation.gold
-    paths = [Path(gold)] if isinstance(gold, str | PathLike) else list(map(Path, gold))
-    with open_pool(workers) as pool:
-        return Gold(fit, paths, pool) if paths else None
-
-
 def report_on(fit: Fit, gold: GoldPaths = None, workers: int = 1) -> Report:
     """Describe a fit that is current, for a caller that holds the project's lock."""
     project, model, record = fit.project, fit.model, fit.record
-    annotated = open_gold(fit, gold, workers)
-    compared = Comparison(annotated) if annotated else None
+    annotated = open_gold(project, gold)
+    compared = Comparison(annotated, fit, workers) if annotated else None
     survey = Survey([voter.name for voter in model.voters])
     for labeled in Shelf.of(fit).everything("Surveying the votes"):
         survey.add(labeled)
@@ -82,9 +69,8 @@ def report_on(fit: Fit, gold: GoldPaths = None, workers: int = 1) -> Report:
     }
     notes, errors = list(fit.notes), Commonest(["kind", "wording", "cui"])
     if annotated and compared:
-        lfs, errors = lfs.join(compared.lfs), compared.errors
-        lfs["recall"] = lfs["recall"].where(survey.totals["proposals"] > 0)
-        accuracies = accuracies.merge(compared.cells, how="left", on=["lf", "cui"])
+        lfs, errors = lfs.join(compared.votes.by_lf()), compared.errors
+        accuracies = accuracies.merge(compared.votes.by_cell(), how="left", on=["lf", "cui"])
         for name, scores in compared.scores.items():
             models[name] |= _figures(scores)
         own = compared.scores["label-model"]
@@ -112,7 +98,7 @@ def report_on(fit: Fit, gold: GoldPaths = None, workers: int = 1) -> Report:
         probabilities=survey.probabilities(),
         models=pd.DataFrame.from_dict(models, orient="index").rename_axis("model"),
         **quoting,
-        excerpts=cache(partial(_excerpts, fit, annotated, quoting)),
+        excerpts=cache(partial(_excerpts, fit, compared, quoting)),
         check_output=partial(
             protect_inputs, project=project, notes=getattr(annotated, "paths", [])
         ),
@@ -123,8 +109,10 @@ def _lfs(fit: Fit, survey: Survey, accuracies: pd.DataFrame) -> pd.DataFrame:
     families, runs = fit.model.families_, [fit.record["lfs"][name] for name in survey.lfs]
     cells = accuracies.assign(right=accuracies["votes"] * accuracies["accuracy"])
     sums = cells.groupby("lf")[["votes", "right"]].sum()
+    judging = np.array([not voter.proposes for voter in fit.model.voters])
+    vetoing = (survey.totals["proposals"] == 0) & (survey.totals["coverage"] > 0)
     columns = {
-        "role": ["proposer" if voter.proposes else "judge" for voter in fit.model.voters],
+        "role": np.select([judging, vetoing], ["judge", "veto"], "proposer"),
         "family": [families.names[family] for family in families.member_of],
         "votes": [run["votes"] for run in runs],
     }
@@ -175,7 +163,7 @@ def _findings(fit: Fit, lfs: pd.DataFrame) -> Iterator[str]:
             yield f"`{name}` cast {dropped:,} votes for CUIs outside the vocabulary. None is used."
 
 
-def _excerpts(fit: Fit, gold: Gold | None, tables: dict[str, pd.DataFrame]) -> Excerpts:
+def _excerpts(fit: Fit, gold: Comparison | None, tables: dict[str, pd.DataFrame]) -> Excerpts:
     corpus = Shelf.of(fit)
     places = {name: [p for own in table["examples"] for p in own] for name, table in tables.items()}
     on_gold = places.pop("errors")
@@ -187,7 +175,7 @@ def _excerpts(fit: Fit, gold: Gold | None, tables: dict[str, pd.DataFrame]) -> E
         assert gold is not None
         whole, members = _some_documents(shelf, doc_ids, 2), set(doc_ids)
         own = [place for place in on_gold if place[0] in members]
-        errors |= find_scenes(shelf, own + whole, gold.mentions)
+        errors |= find_scenes(shelf, own + whole, gold.gold.mentions)
         repeated = members if shelf.corpus is corpus.corpus else set()
         documents = [errors[p] for p in whole] + [d for d in documents if d.doc_id not in repeated]
     return Excerpts(dict.fromkeys(places, scenes) | {"errors": errors}, documents)

@@ -34,13 +34,15 @@ class Commonest:
         """Return each group's examples, commonest first, with its count on the first of them."""
         rows = pd.concat(self._parts, ignore_index=True)
         groups = rows.groupby(self.keys, sort=False, dropna=False)
-        rank, total = groups.cumcount(), groups["count"].transform("sum")
-        rows = rows.assign(count=total * (rank == 0), total=-total, group=groups.ngroup())
+        rows = rows.assign(total=-groups["count"].transform("sum"), group=groups.ngroup())
+        rows = rows.drop_duplicates(["group", "doc_id"])
+        rank = rows.groupby("group").cumcount()
+        rows = rows.assign(count=-rows["total"] * (rank == 0))
         ranked = rows[rank < _EXAMPLES].sort_values(["total", "group"], kind="stable")
         return ranked.drop(columns=["total", "group"])
 
     def table(self, most: int = _MOST_ROWS, of_each: str | None = None) -> pd.DataFrame:
-        """Return the commonest groups with `count` and `examples`, a list of places.
+        """Return the commonest groups with `count` and `examples`, places in different documents.
 
         With `of_each`, that many are kept for every value of that key.
         """

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from weaklink.label_model.evidence import Evidence
 from weaklink.label_model.rivals import find_overlaps
 from weaklink.reports.labeled import Labeled
 
@@ -21,8 +22,8 @@ class Conflicts:
         For each of `KINDS`, shape (candidates, LFs): the LF contradicts the candidate that way.
     """
 
-    def __init__(self, labeled: Labeled) -> None:
-        self._labeled, evidence = labeled, labeled.evidence
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
         marked = np.zeros((len(evidence.span_firsts), len(evidence.voters)), bool)
         if len(evidence):
             marked = np.logical_or.reduceat(evidence.proposal > 0, evidence.span_firsts)
@@ -44,7 +45,7 @@ class Conflicts:
 
     def per_lf(self) -> dict[str, np.ndarray]:
         """Count, for each kind, the candidates on which each LF's vote is contradicted."""
-        evidence = self._labeled.evidence
+        evidence = self._evidence
         proposed, voted = evidence.proposal > 0, evidence.stance != 0
         return {
             kind: (voted if kind == "veto" else proposed)[against.any(axis=1)].sum(axis=0)
@@ -53,7 +54,7 @@ class Conflicts:
 
     def pairs(self) -> np.ndarray:
         """Count the row's votes that the column contradicts; shape (LFs, LFs)."""
-        evidence = self._labeled.evidence
+        evidence = self._evidence
         backs, vetoes = evidence.stance > 0, self.against["veto"]
         proposed = evidence.proposal > 0
         rival = self.against["boundary"] | self.against["cui"]
@@ -61,10 +62,10 @@ class Conflicts:
         np.fill_diagonal(counts, 0)
         return counts
 
-    def rows(self) -> pd.DataFrame:
+    def rows(self, labeled: Labeled) -> pd.DataFrame:
         """List each conflict with `KEYS` and its place."""
-        evidence, frame = self._labeled.evidence, self._labeled.frame
-        best = np.lexsort((-self._labeled.probability, evidence.span))[evidence.span_firsts]
+        evidence, frame = labeled.evidence, labeled.frame
+        best = np.lexsort((-labeled.probability, evidence.span))[evidence.span_firsts]
         leader = best[evidence.span]
         passed_by = self.against["cui"] & (evidence.proposal[leader] > 0)
         passed_by |= self.against["cui"][leader] & (evidence.proposal > 0)

@@ -49,17 +49,7 @@ class Scene(NamedTuple):
     text: str
     focus: tuple[int, int]
     verdicts: list[Verdict]
-    gold: list[tuple[Fragments, str]] | None  # None unless the document is annotated
-
-    def line(self, reach: int = 40) -> tuple[str, str, str]:
-        """Return the text before, in and after the focus, on one line."""
-        start, end = (at - self.offset for at in self.focus)
-        parts = (self.text[max(0, start - reach) : start], self.text[start:end])
-        before, inside, after = (
-            "".join(c if c.isprintable() else " " for c in part)
-            for part in (*parts, self.text[end : end + reach])
-        )
-        return before, inside, after
+    gold: list[tuple[Fragments, str, str | None]] | None  # spans, CUI and name, if annotated
 
 
 class Explainer:
@@ -80,13 +70,13 @@ class Explainer:
         rows = np.arange(*np.searchsorted(evidence.doc, [number, number + 1]))
         if end:
             rows = rows[(evidence.start[rows] < end) & (evidence.end[rows] > start)]
-        vocabulary, labeled = self.model.vocabulary, self.labeled
+        labeled = self.labeled
         return [
             Verdict(
                 spans_from(own["start"], own["end"], own["fragments"]),
                 own["text"] or "",
                 own["cui"],
-                vocabulary.name(own["cui"]) if vocabulary else None,
+                self._name(own["cui"]),
                 float(labeled.probability[row]),
                 bool(labeled.accepted[row]),
                 {
@@ -99,6 +89,9 @@ class Explainer:
             for row, own in zip(rows, evidence.candidates.take(rows).to_pylist(), strict=True)
         ]
 
+    def _name(self, cui: str) -> str | None:
+        return self.model.vocabulary.name(cui) if self.model.vocabulary else None
+
     def _steps(self, row: int) -> Iterator[Step]:
         reasons, families = self._reasons, self.model.families_
         lead = self._lfs[reasons.lead[row]]
@@ -107,14 +100,20 @@ class Explainer:
             (lead, f"proposes it with score {score:.2f}", reasons.prior[row]),
             (lead, "its estimated accuracy on this CUI", reasons.shift[row]),
         ]
+        own = families.member_of[reasons.lead[row]]
+        echoes = [lf for lf in families.members(own) if lf != reasons.lead[row]]
+        if not reasons.sources[row, own] and (self.evidence.stance[row, echoes] > 0).any():
+            moves.append((self._said(row, echoes, True)[0], "agrees, but a family counts once", 0))
         for family in np.argsort(-np.abs(reasons.sources[row]), kind="stable"):
             if added := reasons.sources[row, family]:
                 moves.append((*self._said(row, families.members(family), added > 0), added))
-        moves.append(("review", "an answer on this wording and CUI", reasons.answer[row]))
+        if shared := reasons.shared[row]:
+            moves.append((lead, "errors that no other source can see", shared))
+        if answer := reasons.answer[row]:
+            moves.append(("review", "an answer on this wording and CUI", answer))
         reached = expit(np.cumsum([move[2] for move in moves])).round(4).tolist()
-        for (source, reason, added), probability in zip(moves, reached, strict=True):
-            if added or source == lead:
-                yield Step(source, reason, probability)
+        for (source, reason, _), probability in zip(moves, reached, strict=True):
+            yield Step(source, reason, probability)
         if abs((final := float(self.labeled.probability[row])) - reached[-1]) > _NOTICEABLE:
             calibrated = tuple(self.model.calibration_) != (1, 0)
             reason = "other CUIs and spans for these words" + ", and calibration" * calibrated
@@ -134,14 +133,36 @@ class Explainer:
     def scene(self, doc: Document, start: int, end: int, gold: Sequence[Mention] | None) -> Scene:
         """Return the scene around a stretch of a document, or of all of it if `end` is 0."""
         verdicts = self.verdicts(doc.id, start, end)
-        annotated = [(m.spans, m.cui) for m in gold or () if not end or _touch(m.spans, start, end)]
+        near = (m for m in gold or () if not end or _touch(m.spans, start, end))
+        annotated = [(m.spans, m.cui, self._name(m.cui)) for m in near]
         low, high = 0, len(doc.text)
         if end:
-            spans = [*(v.spans for v in verdicts), *(spans for spans, _ in annotated)]
+            spans = [*(v.spans for v in verdicts), *(mention[0] for mention in annotated)]
             offsets = [start, end, *(at for own in spans for at in covering(own)[0])]
-            low, high = max(0, min(offsets) - _CONTEXT), max(offsets) + _CONTEXT
+            low, high = _widened(doc.text, min(offsets), max(offsets))
         shown = None if gold is None else annotated
         return Scene(doc.id, low, doc.text[low:high], (start, end), verdicts, shown)
+
+
+def in_context(text: str, start: int, end: int, reach: int = 45) -> str:
+    r"""Return a stretch in brackets, with the words around it, on one line.
+
+    >>> in_context("Denies chest pain,\nor fever.", 7, 17)
+    'Denies [chest pain], or fever.'
+    """
+    low, high = _widened(text, start, end, reach)
+    marked = f"{text[low:start]}[{text[start:end]}]{text[end:high]}" if end else text[:high]
+    return " ".join("".join(c if c.isprintable() else " " for c in marked).split())
+
+
+def _widened(text: str, start: int, end: int, reach: int = _CONTEXT) -> tuple[int, int]:
+    """Return a stretch with some whole words on each side."""
+    low, high = max(0, start - reach), end + reach
+    if low:
+        low = text.find(" ", low, start) + 1 or low
+    if high < len(text) and (space := text.rfind(" ", end, high)) > 0:
+        high = space
+    return low, high
 
 
 def _touch(spans: Fragments, start: int, end: int) -> bool:

@@ -25,12 +25,12 @@ class Survey:
 
     def add(self, labeled: Labeled) -> None:
         """Count one batch."""
-        found = Conflicts(labeled)
+        found = Conflicts(labeled.evidence)
         counts = _as_snorkel_counts(labeled.evidence.label_matrix()) | _of_labels(labeled)
         counts |= {f"{kind}_conflicts": count for kind, count in found.per_lf().items()}
         for name, count in (counts | {"contradicted": found.pairs()}).items():
             self.totals[name] = self.totals[name] + count
-        self.conflicts.add(found.rows())
+        self.conflicts.add(found.rows(labeled))
         differs = labeled.accepted != labeled.majority
         by = np.where(labeled.accepted[differs], "label-model", "majority-vote")
         self.disagreements.add(labeled.frame[differs].assign(accepted_by=by))
@@ -46,7 +46,7 @@ class Survey:
         return pd.DataFrame(columns | {name: self.totals[name] for name in counted}, self.lfs)
 
     def lf_by_lf(self, name: str) -> pd.DataFrame:
-        """Return the share of the row's votes that the column has `agreed` with or `contradicted`."""
+        """Return the share of the row's votes that the column `agreed` with, or `contradicted`."""
         cast = np.diag(self.totals["agreed"])[:, None]
         return pd.DataFrame(self.totals[name] / np.maximum(cast, 1), self.lfs, self.lfs)
 

@@ -83,6 +83,11 @@ class Document:
         starts, ends, kinds, _ = self.token_arrays
         return starts[kinds == MASK].tolist(), ends[kinds == MASK].tolist()
 
+    @cached_property
+    def has_masks(self) -> bool:
+        """Whether the text has any de-identification mask."""
+        return bool(self._masks[0])
+
     def is_masked(self, start: int, end: int) -> bool:
         """Say whether a stretch of text touches a de-identification mask."""
         starts, ends = self._masks

@@ -1,0 +1,147 @@
+"""`review`: the (wording, CUI) pairs most worth a person's answer, and the answers' way back."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from weaklink.errors import InputError
+from weaklink.files.tables import read_rows, write_sheet
+from weaklink.label_model.rivals import find_overlaps
+from weaklink.project.answers import add_answers, read_answers
+from weaklink.project.config import CONFIG_NAME
+from weaklink.project.fitting import fit_label_model
+from weaklink.project.project import Project, ProjectLike
+from weaklink.reports.commonest import Commonest
+from weaklink.reports.labeled import Labeled, Shelf
+from weaklink.reports.scenes import Place, in_context
+from weaklink.text.claims import CUI_LESS, bare_cui
+
+PAIR = ["wording", "cui"]
+DEFAULT_QUESTIONS = 200
+
+_DOUBT = 0.15  # the model is taken to be wrong this often, however sure it is
+_REPEATS = 0.5  # n occurrences in one document count as n to this power
+_MERGE_EVERY = 20
+_VERDICTS = dict.fromkeys(("y", "yes", "true", "1", "right", "correct"), True)
+_VERDICTS |= dict.fromkeys(("n", "no", "false", "0", "wrong", "incorrect"), False)
+
+
+def _at_stake(labeled: Labeled) -> pd.DataFrame:
+    """List the candidates that an answer could move: those not inside a longer accepted one."""
+    evidence = labeled.evidence
+    overlaps, taken = find_overlaps(evidence), np.zeros(len(evidence.span_firsts), bool)
+    taken[evidence.span[labeled.accepted]] = True
+    covered = np.zeros_like(taken)
+    covered[overlaps.shorter[overlaps.nested & taken[overlaps.longer]]] = True
+    frame = labeled.frame.assign(accepted=labeled.accepted, probability=labeled.probability)
+    return frame[~covered[evidence.span] & (evidence.end > 0)]
+
+
+def count_pairs(shelf: Shelf) -> pd.DataFrame:
+    """Return each pair's `count`, how many are `accepted`, their mean `probability`, and places.
+
+    `weight` and `accepted_weight` count repeats within a document for less.
+    """
+    sums: list[pd.DataFrame] = []
+    places = Commonest(PAIR)
+    for labeled in shelf.everything("Counting wordings"):
+        frame = _at_stake(labeled)
+        places.add(frame)
+        weight = frame.groupby([*PAIR, "doc_id"])["start"].transform("size") ** (_REPEATS - 1)
+        frame = frame.assign(weight=weight, accepted_weight=weight * frame["accepted"])
+        summed = ["accepted", "probability", "weight", "accepted_weight"]
+        sums.append(frame.groupby(PAIR)[summed].sum())
+        if len(sums) > _MERGE_EVERY:
+            sums = [pd.concat(sums).groupby(PAIR).sum()]
+    pairs = places.table().join(pd.concat(sums).groupby(PAIR).sum(), on=PAIR)
+    return pairs.assign(probability=pairs["probability"] / pairs["count"])
+
+
+def quoted(shelf: Shelf, examples: Iterable[list[Place]]) -> list[list[str]]:
+    """Return each place of each list as a line of text."""
+    lists, wanted = list(examples), dict[str, list[Place]]()
+    for place in (place for own in lists for place in own):
+        wanted.setdefault(place[0], []).append(place)
+    lines = {
+        place: in_context(doc.text, *place[1:])
+        for doc in shelf.corpus.get(wanted)
+        for place in wanted[doc.id]
+    }
+    return [[lines[place] for place in own] for own in lists]
+
+
+def questions(project: ProjectLike = CONFIG_NAME, limit: int = DEFAULT_QUESTIONS) -> pd.DataFrame:
+    """Return the unanswered (wording, CUI) pairs whose answers should change the most labels.
+
+    Each row has the concept's `name`, the pair's `count` in the corpus, how many of those are
+    `accepted` now, their mean `probability`, the `value` that ranks it, and `examples`.
+    """
+    project = Project.open(project)
+    with project.writing():
+        shelf = Shelf.of(fit_label_model(project))
+        pairs, answered = count_pairs(shelf), read_answers(project)
+        is_new = [pair not in answered for pair in zip(pairs["wording"], pairs["cui"], strict=True)]
+        pairs = _ranked(pairs, {wording for (wording, _), yes in answered.items() if yes})
+        asked = pairs[pd.Series(is_new, dtype=bool).reindex(pairs.index)].head(limit)
+        asked = asked[[*PAIR, "count", "accepted", "probability", "value", "examples"]]
+        asked.insert(2, "name", [project.vocabulary.name(cui) or "" for cui in asked["cui"]])
+        lines = pd.Series(quoted(shelf, asked["examples"]), asked.index, object)
+        return asked.assign(examples=lines).round(3).reset_index(drop=True)
+
+
+def _ranked(pairs: pd.DataFrame, settled: set[str]) -> pd.DataFrame:
+    """Order pairs by how many labels an answer is expected to change.
+
+    A yes accepts the rejected occurrences and a no rejects the accepted ones. A wording's CUIs
+    share the doubt, and one that is known to be right leaves little for the others.
+    """
+    by_wording = pairs.groupby("wording")
+    share = pairs["probability"] / by_wording["probability"].transform("sum").clip(lower=1e-9)
+    right = _DOUBT * share + (1 - 2 * _DOUBT) * pairs["probability"]
+    right = right.where(~pairs["wording"].isin(settled), right * _DOUBT)
+    rejected = pairs["weight"] - pairs["accepted_weight"]
+    value = right * rejected + (1 - right) * pairs["accepted_weight"]
+    return pairs.assign(value=value).sort_values("value", ascending=False, kind="stable")
+
+
+def answer(answers: Mapping[tuple[str, str], bool], project: ProjectLike = CONFIG_NAME) -> None:
+    """Store whether each (wording, CUI) pair is right. Every later fit uses the answers."""
+    add_answers(Project.open(project), answers)
+
+
+def write_questions(
+    path: str | PathLike[str], project: ProjectLike = CONFIG_NAME, limit: int = DEFAULT_QUESTIONS
+) -> int:
+    """Write `questions` as a spreadsheet with an empty `answer` column, and return their number."""
+    if Path(path).exists():
+        raise InputError(path, "the file exists, and may hold answers. Name a new one.")
+    asked = questions(project, limit)
+    columns = asked[[*PAIR, "name", "count", "examples"]].to_dict("split")["data"]
+    rows = [[None, *row, *(examples + [None] * 2)[:3]] for *row, examples in columns]
+    examples = [f"example {number}" for number in (1, 2, 3)]
+    write_sheet(Path(path), ["answer (y/n)", *PAIR, "concept", "count", *examples], rows)
+    return len(rows)
+
+
+def import_answers(
+    path: str | PathLike[str], project: ProjectLike = CONFIG_NAME, *, encoding: str = "utf-8"
+) -> int:
+    """Store the answers in a spreadsheet, and return their number. One bad row stores none."""
+    project, answers = Project.open(project), dict[tuple[str, str], bool]()
+    columns = {"wording": ["wording", "term"], "cui": ["cui"], "answer": ["answer (y/n)", "answer"]}
+    for line, row in read_rows(Path(path), columns, required=columns, encoding=encoding):
+        if (said := row["answer"].strip().lower()) in ("", "?"):
+            continue
+        if said not in _VERDICTS:
+            raise InputError(path, "the answer is neither y nor n. Mend it, or clear it.", line)
+        wording, cui = row["wording"].strip(), project.vocabulary.current(bare_cui(row["cui"]))
+        if not wording or not (cui == CUI_LESS or project.vocabulary.concept(cui)):
+            problem = "the wording is empty, or the vocabulary lacks the CUI. Restore the cell."
+            raise InputError(path, problem, line)
+        if answers.setdefault((wording, cui), _VERDICTS[said]) != _VERDICTS[said]:
+            raise InputError(path, "an earlier row gives this pair the other answer.", line)
+    add_answers(project, answers)
+    return len(answers)

@@ -1,0 +1,97 @@
+"""The commands that say what to improve next: `suggest` and `review`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import weaklink
+from weaklink.cli.options import DEFAULT_CONFIG, Config
+from weaklink.cli.report import print_frame
+from weaklink.cli.tables import printable
+from weaklink.errors import ConfigError
+
+_KEYS = "[y]es  [n]o  [s]kip  [b]ack  [q]uit"
+
+
+def suggest(
+    limit: Annotated[int, typer.Option(min=1, help="How many of each kind.")] = 20,
+    terms: Annotated[
+        Path | None, typer.Option(help="Write the likely mentions here, as a term list.")
+    ] = None,
+    vetoes: Annotated[
+        Path | None, typer.Option(help="Write the likely junk here, as a veto list.")
+    ] = None,
+    config: Config = DEFAULT_CONFIG,
+) -> None:
+    """Rank likely mentions that no LF finds, and labels that are likely junk."""
+    found = weaklink.suggest(config, limit, terms=terms, vetoes=vetoes)
+    print_frame(found.terms, "Likely mentions that have no label, each with the nearest concept")
+    print_frame(found.vetoes, "Labels that are likely junk")
+    for path, use in ((terms, "term_list"), (vetoes, "veto_list")):
+        if path:
+            entry = f"- my_{use}: {{use: {use}, path: {path}}}"
+            typer.echo(f"Wrote {path}. Check every row, then add to the config's LFs: {entry}")
+
+
+def review(
+    limit: Annotated[int, typer.Option(min=1, help="How many questions.")] = 200,
+    export: Annotated[
+        Path | None, typer.Option(help="Write the questions to an .xlsx or CSV file instead.")
+    ] = None,
+    answers: Annotated[
+        Path | None, typer.Option("--import", help="Store the answers in such a file.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="Of a CSV file of answers.")] = "utf-8",
+    config: Config = DEFAULT_CONFIG,
+) -> None:
+    """Answer whether wordings mean CUIs, starting with those that change the most labels."""
+    if export and answers:
+        raise ConfigError("--export and --import are two steps. Give one at a time.")
+    if export:
+        count = weaklink.write_questions(export, config, limit)
+        typer.echo(f"Wrote {count:,} questions to {export}. It quotes notes, so keep it private.")
+        typer.echo(f"Fill in y or n, then: weaklink review --import {export}")
+        return
+    if answers:
+        count = weaklink.import_answers(answers, config, encoding=encoding)
+    else:
+        count = _ask(weaklink.questions(config, limit).to_dict("records"), config)
+    typer.echo(f"Saved {count:,} answers. The next fit uses them: weaklink report")
+
+
+def _ask(questions: list[dict[Any, Any]], config: Path) -> int:
+    """Ask each question, save each answer at once, and return how many there were."""
+    at, answered = 0, set()
+    while at < len(questions):
+        question = questions[at]
+        _show(question, f"{at + 1}/{len(questions)}")
+        while (key := _key()) not in ("y", "n", "s", "b", "q"):
+            pass
+        typer.echo(key)
+        if key == "q":
+            break
+        if key in "yn":
+            weaklink.answer({(question["wording"], question["cui"]): key == "y"}, config)
+            answered.add(at)
+        at = max(0, at - 1) if key == "b" else at + 1
+    return len(answered)
+
+
+def _show(question: dict[Any, Any], number: str) -> None:
+    wording, name = (
+        typer.style(printable(question[key]), bold=True) for key in ("wording", "name")
+    )
+    typer.echo(f"\n{number}  Does {wording} mean {name} ({printable(question['cui'])})?")
+    typer.echo(
+        f"  It occurs {question['count']:,} times, {question['accepted']:,} of them accepted."
+    )
+    for line in question["examples"]:
+        typer.echo(f"    {line}")
+    typer.echo(f"  {_KEYS}: ", nl=False)
+
+
+def _key() -> str:
+    """Return the next key press, or character of piped input. The end of input quits."""
+    return (typer.getchar() if sys.stdin.isatty() else sys.stdin.read(1)).lower() or "q"
