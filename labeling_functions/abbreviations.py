@@ -10,7 +10,8 @@ from weaklink import Candidate, Document, Judge, Span, Vote
 _IN_BRACKETS = re.compile(r"[(\[] ?(?P<mention>[^()\[\];,\n]{1,80}?) ?(?:[)\]]|[;,]\s)")
 _LONGEST_SHORT_FORM = 10
 _LONGEST_LONG_FORM = 14  # tokens
-_PART_OF_LONG_FORM = 0.6
+_PART_OF_LONG_FORM = 0.4
+_SURE = 0.5
 
 
 class Definition(NamedTuple):
@@ -27,7 +28,7 @@ class Abbreviations(Judge):
     """
 
     family: str | None = "dictionary"
-    precision: float = 0.9
+    precision: float = 0.85
     reads: tuple[str, ...] = (
         "exact_match",
         "variants",
@@ -66,23 +67,17 @@ def _uses(doc: Document, stems: dict[str, dict[str, float]]) -> Iterator[tuple[S
 
 
 def _senses_of(long: Span, short: Span, candidates: Sequence[Candidate]) -> dict[str, float]:
-    """Return the concepts of the candidates that end where the long form does, the longest's."""
-    heads = [c for c in candidates if c.span.end == long.end and len(c.span.fragments) == 1]
-    named = {c.cui for c in candidates if c.span.fragments == short.fragments}
-    if not heads:
-        return {}
-    start = max(
-        (c.span.start for c in heads),
-        key=lambda at: (
-            at <= long.start,
-            max(c.score for c in heads if c.span.start == at) >= 0.5,
-            -at,
-        ),
-    )
+    """Return the concepts of the longest sure candidates that end where the long form does.
+
+    One that the vocabulary also gives the short form is certain.
+    """
+    heads = [c for c in candidates if c.span.end == long.end and c.score >= _SURE]
+    start = min((c.span.start for c in heads), default=0)
     share = 1.0 if start <= long.start else _PART_OF_LONG_FORM
-    return {
-        c.cui: 1.0 if c.cui in named else c.score * share for c in heads if c.span.start == start
-    }
+    senses = {c.cui: c.score * share for c in heads if c.span.start == start}
+    listed = {c.cui for c in candidates if c.span.fragments == short.fragments}
+    agreed = listed & {c.cui for c in candidates if c.span.end == long.end and c.score >= 0.25}
+    return dict.fromkeys(sorted(agreed & senses.keys() or agreed)[:1], 1.0) or senses
 
 
 def definitions(doc: Document) -> Iterator[Definition]:

@@ -1,6 +1,8 @@
 """`context`: a classifier of the words around a mention, which never sees the mention itself."""
 
+import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +28,7 @@ _REACH = 4
 _MENTION = np.uint64(7)
 _FEWEST_MENTIONS = 100
 _NEGATIVES_PER_MENTION = 3
+_ADJECTIVE = re.compile(r"(?:ic|ive|ous|ient)$")
 _STRONG = 3.0  # the log-odds at which a vote has the score 1
 
 
@@ -38,7 +41,7 @@ class Context(Fitted, Judge):
     """
 
     family: str | None = "context"
-    precision: float = 0.7
+    precision: float = 0.8
     learns_from: tuple[str, ...] = ("exact_match", "variants", "generic_words", "junk_aliases")
 
     def fit(self, examples: Sequence[Example], folder: Path) -> None:
@@ -94,11 +97,17 @@ class Context(Fitted, Judge):
             if any(c.votes.get(lf, 0) >= 0.7 for lf in self.learns_from)
         ]
         features = _features(doc, [c.span.token_range for c in judged], sure)
+        uses = defaultdict(list)
         for candidate, own in zip(judged, features, strict=True):
             weights = self.weights[self._group(candidate.cui)][_fold(candidate.cui)]
             log_odds = float(weights[own].sum(dtype=np.float32) + weights[-1])
-            score = round(min(1.0, abs(log_odds) / _STRONG), 3)
-            yield candidate.accept(score) if log_odds > 0 else candidate.reject(score)
+            uses[candidate.text.lower(), candidate.cui].append((candidate, log_odds))
+        for (wording, _), own in uses.items():
+            if _ADJECTIVE.search(wording) and "exact_match" not in own[0][0].votes:
+                continue  # it learned where nouns stand
+            pooled = sum(log_odds for _, log_odds in own) / len(own) ** 0.75
+            score = round(min(1.0, abs(pooled) / _STRONG), 3)
+            yield from (c.accept(score) if pooled > 0 else c.reject(score) for c, _ in own)
 
 
 _FEATURES = 2 * _REACH + 7

@@ -1,13 +1,10 @@
 """`coordination`: mentions that share words, as in "breast and ovarian cancer"."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
-from labeling_functions.lexical.english import FUNCTION_WORDS, QUALIFIERS
-from labeling_functions.lexical.forms import inflected
-from labeling_functions.lexical.loose import LooseIndex
-from labeling_functions.lexical.senses import SenseFinder, Senses
-from labeling_functions.synonyms import Synonyms
+from labeling_functions.lexical.english import FUNCTION_WORDS
+from labeling_functions.lexical.senses import Senses, sense_finder
+from labeling_functions.lexical.word_classes import synonym_index
 from weaklink import Candidate, Document, Judge, Span, Vote
 
 _CONJUNCTIONS = frozenset(("and", "or", "nor", "/"))
@@ -22,13 +19,8 @@ class Coordination(Judge):
     """
 
     family: str | None = "dictionary"
-    precision: float = 0.75
+    precision: float = 0.6
     reads: tuple[str, ...] = ("exact_match", "variants", "synonyms")
-
-    @cached_property
-    def synonyms(self) -> Synonyms:
-        """Looks up words whatever their form."""
-        return Synonyms(name="synonyms").using(self.vocabulary)
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Vote for each member of a list that makes a name with a neighbouring mention's words."""
@@ -75,12 +67,13 @@ class Coordination(Judge):
                 continue
             for common in shared:
                 name = tuple(words[t] for t in sorted((*own, *common)))
-                terms = self.synonyms.index.get(name)
-                if terms and (senses := self.synonyms.senses.closest(terms, name)):
-                    if words[common[-1 if step < 0 else 0]] in (words[t] for t in own):
-                        continue
-                    parts = (doc.token_span(part.start, part.stop) for part in (own, common))
-                    span = next(parts) + next(parts)
-                    if span.sentence.end >= span.end:
-                        return own, span, senses
+                terms = synonym_index(self.vocabulary.lexicon).get(name)
+                if not terms or not {words[t] for t in own}.isdisjoint(words[t] for t in common):
+                    continue
+                span = doc.token_span(own.start, own.stop) + doc.token_span(
+                    common.start, common.stop
+                )
+                senses = sense_finder(self.vocabulary).loose(terms, span.text, 1.0, False)
+                if senses and span.sentence.end >= span.end:
+                    return own, span, senses
         return None

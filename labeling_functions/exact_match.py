@@ -1,9 +1,9 @@
 """`exact_match`: the vocabulary's names, as they stand."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
-from labeling_functions.lexical.senses import SenseFinder, crosses_sentences, outermost
+from labeling_functions.lexical.senses import SenseFinder, sense_finder
+from labeling_functions.lexical.spans import Matches, outermost_votes
 from weaklink import Document, LabelingFunction, Vote
 
 
@@ -15,29 +15,20 @@ class ExactMatch(LabelingFunction):
     """
 
     family: str | None = "dictionary"
-    precision: float = 0.88
-
-    @cached_property
-    def senses(self) -> SenseFinder:
-        """Ranks the concepts behind a name."""
-        return SenseFinder(self.vocabulary)
+    precision: float = 0.85
 
     def label(self, doc: Document) -> Iterator[Vote]:
         """Vote for each name in the document."""
-        tokens, text, of_match = doc.token_arrays, doc.text, self.senses.of_match
-        firsts, stops, terms = self.senses.lexicon.exact.find(tokens.hashes)
-        found = zip(
-            tokens.starts[firsts].tolist(),
-            tokens.ends[stops - 1].tolist(),
-            terms.tolist(),
-            strict=True,
-        )
-        matches = [
-            (start, end, senses)
-            for start, end, term in found
-            if (senses := of_match(term, text[start:end]))
-            and not crosses_sentences(doc, start, end)
-        ]
-        for start, end, senses in outermost(matches):
-            for cui, score in senses:
-                yield Vote(((start, end),), cui, False, score)
+        return outermost_votes(doc, exact_matches(doc, sense_finder(self.vocabulary)))
+
+
+def exact_matches(doc: Document, senses: SenseFinder) -> Matches:
+    """Return the senses of every name in a document, nested ones too."""
+    tokens, text, senses_of = doc.token_arrays, doc.text, senses.exact
+    firsts, stops, terms = senses.lexicon.exact.find(tokens.hashes)
+    starts, ends = tokens.starts[firsts].tolist(), tokens.ends[stops - 1].tolist()
+    return {
+        (start, end): found
+        for start, end, term in zip(starts, ends, terms.tolist(), strict=True)
+        if (found := senses_of(term, text[start:end]))
+    }

@@ -1,11 +1,9 @@
 """`modifiers`: a mention together with the words that belong to it without changing its concept."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
-from labeling_functions.lexical.english import AFFLICTIONS, INHERITANCE, SALTS
+from labeling_functions.lexical.english import INHERITANCE, SALTS
 from labeling_functions.lexical.forms import inflected
-from labeling_functions.synonyms import Synonyms
 from weaklink import Candidate, Document, Judge, Vote
 
 _STEREO = frozenset(("d", "l", "dl", "r", "s", "cis", "trans", "alpha", "beta", "gamma", "delta"))
@@ -15,18 +13,21 @@ class Modifiers(Judge):
     """Widens a drug to its salt or isomer, and a disease to its mode of inheritance."""
 
     family: str | None = "dictionary"
-    precision: float = 0.8
-    reads: tuple[str, ...] = ("exact_match", "variants", "synonyms", "dropped_words")
-
-    @cached_property
-    def synonyms(self) -> Synonyms:
-        """Looks up words whatever their form."""
-        return Synonyms(name="synonyms").using(self.vocabulary)
+    precision: float = 0.75
+    reads: tuple[str, ...] = (
+        "exact_match",
+        "variants",
+        "synonyms",
+        "dropped_words",
+        "generic_words",
+    )
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Vote for the wider span of each candidate that has one."""
         words = ["", *doc.words, ""]
         for candidate in candidates:
+            if candidate.score < 0.45:
+                continue
             tokens = candidate.span.token_range
             first, stop, score = tokens.start, tokens.stop, candidate.score
             before, after = words[first], words[stop + 1]
@@ -48,6 +49,6 @@ class Modifiers(Judge):
                     and after in ("disease", "syndrome")
                     and candidate.text.isupper()
                 ):
-                    stop += 1
+                    stop, score = stop + 1, 1.0
             if (first, stop) != (tokens.start, tokens.stop):
                 yield doc.token_span(first, stop).vote(candidate.cui, score=score)

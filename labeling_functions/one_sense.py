@@ -6,15 +6,19 @@ from functools import cached_property
 
 from labeling_functions.lexical.forms import inflected
 from labeling_functions.lexical.loose import LooseIndex
-from labeling_functions.lexical.senses import SenseFinder
+from labeling_functions.lexical.senses import sense_finder
 from weaklink import Candidate, Document, Judge, Vote
 
-_SURE = 0.8
+_SURE = 0.9
 _CAUSAL = frozenset(("induced", "associated", "related"))
 
 
 class OneSense(Judge):
-    """Backs a doubtful candidate, such as an acronym, whose concept is named outright elsewhere."""
+    """Backs a doubtful candidate, such as an acronym, whose concept is named outright elsewhere.
+
+    It also narrows a concept for the whole document where one mention does: after
+    "levodopa-induced dyskinesia", "dyskinesia" is the drug-induced kind.
+    """
 
     family: str | None = "dictionary"
     precision: float = 0.85
@@ -27,43 +31,58 @@ class OneSense(Judge):
     )
 
     @cached_property
-    def senses(self) -> SenseFinder:
-        """Ranks the concepts behind a name."""
-        return SenseFinder(self.vocabulary)
-
-    @cached_property
     def index(self) -> LooseIndex:
         """The names by their inflected words."""
         return LooseIndex(self.vocabulary.lexicon, "inflected", inflected)
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
-        """Vote for each candidate that another wording in the document bears out."""
-        wordings = defaultdict(set)
+        """Vote for the senses that the document bears out."""
+        yield from _borne_out(candidates)
+        narrower = dict(
+            filter(None, (self._caused_by_drug(c) for c in candidates if c.score >= 0.5))
+        )
         for candidate in candidates:
-            if max(candidate.votes.get(lf, 0) for lf in ("exact_match", "variants")) >= _SURE:
-                wordings[candidate.cui].add(candidate.text.lower())
-        for candidate in candidates:
-            if candidate.score < _SURE and not candidate.vetoes:
-                if wordings[candidate.cui] - {candidate.text.lower()}:
-                    yield candidate.accept(min(1.0, 0.4 + candidate.score))
-        yield from self._caused_by_drugs(doc, candidates)
-
-    def _caused_by_drugs(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
-        """After "levodopa-induced dyskinesia", take "dyskinesia" for the drug-induced kind."""
-        words, specific = doc.words, {}
-        for candidate in candidates:
-            tokens = candidate.span.token_range
-            caused = tokens.start > 1 and words[tokens.start - 1] in _CAUSAL
-            if caused and self._is_drug(words[tokens.start - 2]):
-                terms = self.index.get(["drug", "induced", *words[tokens.start : tokens.stop]])
-                for cui, _ in self.senses.of_terms(terms)[:1]:
-                    specific[candidate.cui] = cui
-        for candidate in candidates:
-            if (cui := specific.get(candidate.cui, candidate.cui)) != candidate.cui:
+            if (cui := narrower.get(candidate.cui, candidate.cui)) != candidate.cui:
                 yield candidate.span.vote(cui, score=candidate.score)
-                yield candidate.reject(0.8)
+                yield candidate.reject()
+
+    def _caused_by_drug(self, candidate: Candidate) -> tuple[str, str] | None:
+        """Return the candidate's CUI and its drug-induced kind's, if a drug is given as its cause."""
+        words, tokens = candidate.doc.words, candidate.span.token_range
+        if tokens.start < 2 or words[tokens.start - 1] not in _CAUSAL:
+            return None
+        name = ["drug", "induced", *words[tokens.start : tokens.stop]]
+        senses = sense_finder(self.vocabulary).loose(self.index.get(name), " ".join(name))
+        return (
+            (candidate.cui, senses[0][0])
+            if senses and self._is_drug(words[tokens.start - 2])
+            else None
+        )
 
     def _is_drug(self, word: str) -> bool:
         vocabulary = self.vocabulary
         names = vocabulary.lexicon.lookup(word) + vocabulary.others.lookup(word)
         return any(vocabulary.semantic_group(name.cui) == "CHEM" for name in names)
+
+
+def _borne_out(candidates: Sequence[Candidate]) -> Iterator[Vote]:
+    wordings, settled = defaultdict(set), set()
+    for candidate in candidates:
+        if candidate.score >= _SURE:
+            wordings[candidate.cui].add(candidate.text.lower())
+            settled.add(candidate.span.fragments)
+    for candidate in candidates:
+        if candidate.span.fragments not in settled and not candidate.vetoes:
+            text, names = candidate.text, wordings[candidate.cui]
+            if text.isupper():
+                names = {name for name in names if _abbreviates(text.lower(), name)}
+            if names and candidate.score > 0.25 and "abbreviations" not in candidate.votes:
+                yield candidate.accept(0.9)
+
+
+def _abbreviates(short: str, name: str) -> bool:
+    """Say whether a name has all of an acronym's letters, and starts a word with the first."""
+    letters = {letter for letter in short if letter.isalnum()}
+    return letters <= set(name) and any(
+        word[0] == short[0] for word in name.replace("-", " ").split()
+    )

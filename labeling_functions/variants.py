@@ -1,70 +1,46 @@
 """`variants`: names in another inflection, spelling, word order or part of speech."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from labeling_functions.lexical.english import everyday_words
-from labeling_functions.lexical.forms import derived, inflected
-from labeling_functions.lexical.loose import Entries, LooseIndex, Taken
-from labeling_functions.lexical.senses import SenseFinder, Senses, outermost
-from weaklink import Candidate, Document, Judge, Vote
+from labeling_functions.lexical.forms import ADJECTIVE, derived, inflected
+from labeling_functions.lexical.loose import Found, GluedIndex, LooseIndex
+from labeling_functions.lexical.looser_match import LooserMatch
+from labeling_functions.lexical.senses import EVERYDAY
+from labeling_functions.lexical.shortened import anions
+from weaklink import Document
 
-_EVERYDAY = 4.0
+_ANION, _INFLECTED, _GLUED, _DERIVED = range(4)
 
 
-class Variants(Judge):
-    """Finds "tumours of the breast", "gall bladder stones" and "hypertensive".
+class Variants(LooserMatch):
+    """Finds "tumours of the breast", "gall bladder", "valproate" and "hypertensive"."""
 
-    It keeps to what the LFs that it reads have not matched.
-    """
-
-    family: str | None = "dictionary"
-    precision: float = 0.85
+    precision: float = 0.75
     reads: tuple[str, ...] = ("exact_match",)
+    matches_chemicals = (True, True, True, False)
 
     @cached_property
-    def senses(self) -> SenseFinder:
-        """Ranks the concepts behind a name."""
-        return SenseFinder(self.vocabulary)
-
-    @cached_property
-    def indexes(self) -> tuple[LooseIndex, LooseIndex, LooseIndex]:
-        """The names by their inflected words, run together, and by their stems."""
+    def indexes(self) -> Sequence[LooseIndex | GluedIndex]:
+        """An index for each way of matching."""
         lexicon = self.vocabulary.lexicon
         return (
+            LooseIndex(lexicon, "anions", inflected, lambda: anions(lexicon)),
             LooseIndex(lexicon, "inflected", inflected),
-            LooseIndex(lexicon, "respelled", inflected, self._respellings),
+            GluedIndex(lexicon),
             LooseIndex(lexicon, "derived", derived),
         )
 
-    def _respellings(self) -> Entries:
-        """Yield names with two words run together, and acids named as their anions."""
-        for term, words in enumerate(self.vocabulary.lexicon.terms()):
-            if len(words) > 1 and words[-1] == "acid" and words[-2].endswith("ic"):
-                yield [*words[:-2], words[-2].removesuffix("ic") + "ate"], term
-            if 1 < len(words) <= 5 and "," not in words:
-                for at in range(len(words) - 1):
-                    if len(words[at]) > 1 and (words[at] + words[at + 1]).isalnum():
-                        yield [*words[:at], words[at] + words[at + 1], *words[at + 2 :]], term
+    def find(self, doc: Document) -> Sequence[Found]:
+        """Return what each index finds."""
+        return [index.find(doc) for index in self.indexes]
 
-    def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
-        """Vote for each variant of a name that is not inside a match already."""
-        taken = Taken(candidates, 0.6)
-        matches: dict[tuple[int, int], Senses] = {}
-        for tier, index in enumerate(self.indexes):
-            for first, stop, terms in index.find(doc):
-                if (first, stop) not in matches and not taken.holds(first, stop):
-                    words = doc.words[first:stop]
-                    if senses := self.senses.of_terms(terms, self._score(tier, words), tier < 2):
-                        matches[first, stop] = senses
-        for first, stop, senses in outermost(
-            [(*place, senses) for place, senses in matches.items()]
-        ):
-            span = doc.token_span(first, stop)
-            yield from (span.vote(cui, score=score) for cui, score in senses)
-
-    def _score(self, tier: int, words: list[str]) -> float:
+    def score(self, way: int, words: list[str]) -> float:
+        """Trust a phrase more than a word, and an inflection more than a derivation."""
         if len(words) > 1:
-            return (1.0, 0.9, 0.7)[tier]
-        everyday = everyday_words(self.vocabulary.lexicon).get(words[0], 0) >= _EVERYDAY
-        return ((1.0, 0.9, 0.6), (0.7, 0.1, 0.2))[everyday][tier]
+            return 0.75 if way == _DERIVED else 1.0
+        everyday = everyday_words(self.vocabulary.lexicon).get(words[0], 0) >= EVERYDAY
+        if way == _DERIVED:
+            return 0.75 * bool(ADJECTIVE.search(words[0])) * (not everyday)
+        return 0.6 * (way == _INFLECTED) if everyday else 1.0

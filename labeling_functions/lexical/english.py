@@ -22,9 +22,10 @@ CATEGORIES = frozenset(_listed("category"))
 DROPPABLE_HEADS = frozenset(_listed("droppable head"))
 SALTS = frozenset(_listed("salt"))
 INHERITANCE = frozenset(_listed("inheritance"))
+GENETICS = frozenset(_listed("genetics"))
 QUALIFIERS = frozenset(_listed("qualifier"))
-#: The digit for a Roman numeral or a number word.
-DIGITS = {word: str(at // 4 + 1) for at, word in enumerate(_listed("number"))}
+#: The digit for a Roman numeral or an ordinal.
+DIGITS = {word: str(at // 3 + 1) for at, word in enumerate(_listed("number"))}
 
 
 @cache

@@ -8,6 +8,10 @@ from labeling_functions.lexical.english import DIGITS
 _REMEMBERED = 500_000
 
 
+#: How an adjective or a participle ends.
+ADJECTIVE = re.compile(r"..(?:ic|ive|ous|al|ar|ary|ed|ing|ent|ant|ian|ile|ese|oid)$")
+
+
 def _rules(*pairs: str) -> list[tuple[re.Pattern[str], str]]:
     return [(re.compile(old), new) for old, new in (pair.split(" ") for pair in pairs)]
 

@@ -1,5 +1,6 @@
-"""Finding names whatever the order and the form of their words."""
+"""Finding names whatever the order, the form and the spacing of their words."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -7,54 +8,71 @@ from zlib import crc32
 
 import numpy as np
 
-from labeling_functions.lexical.english import FILLERS
-from labeling_functions.lexical.senses import crosses_sentences
-from weaklink import BARRIER, SKIP, Candidate, Document, Lexicon, PhraseIndex, hash_words
+from labeling_functions.lexical.english import FILLERS, FUNCTION_WORDS
+from labeling_functions.lexical.forms import inflected
+from weaklink import BARRIER, SKIP, Document, Lexicon, PhraseIndex, hash_words
 
 WordKey = Callable[[str], str]
 #: Further ways to write terms: folded words, and the term that they stand for.
 Entries = Iterable[tuple[Sequence[str], int]]
+#: The first token, the stop and the terms of each match in a document.
+Found = Iterator[tuple[int, int, tuple[int, ...]]]
 
 _REMEMBERED_WORDS = 500_000
+_TERMS_AT_ONCE = 200_000
+_PAUSE = re.compile(r"[.,;:]\s|\s\(")
 
 
 @cache
 def code_version() -> str:
-    """Return a hash of the LFs' code and word lists, for the names of the indexes they build."""
-    files = sorted(Path(__file__).parents[1].glob("*.py")) + sorted(
-        Path(__file__).parent.glob("*.*")
-    )
+    """Return a hash of this package's code and word lists, to name the indexes that it builds."""
+    files = sorted(Path(__file__).parent.glob("*.*"))
     return f"{crc32(b''.join(file.read_bytes() for file in files)):08x}"
 
 
 class _WordHashes(dict[str, int]):
     """The hash of each word's key, worked out when the word is first met."""
 
-    def __init__(self, key: WordKey, punctuation: int) -> None:
+    def __init__(self, key: WordKey, punctuation: np.uint64) -> None:
         self.key, self.punctuation = key, punctuation
 
-    def __missing__(self, word: str) -> int:
+    def of(self, words: Sequence[str]) -> np.ndarray:
         if len(self) > _REMEMBERED_WORDS:
             self.clear()
-        if word in FILLERS or word in ("/", "'"):
-            self[word] = int(SKIP)
-        elif word[:1].isalnum():
-            self[word] = int(hash_words([self.key(word)])[0])
-        else:
-            self[word] = self.punctuation if word else int(BARRIER)
-        return self[word]
-
-    def of(self, words: Sequence[str]) -> np.ndarray:
+        if new := list(set(words).difference(self)):
+            self.update(
+                zip(new, hash_words([self.key(word) for word in new]).tolist(), strict=True)
+            )
+            for word in new:
+                if word in FILLERS or word in ("/", "'"):
+                    self[word] = int(SKIP)
+                elif not word[:1].isalnum():
+                    self[word] = int(self.punctuation if word else BARRIER)
         return np.fromiter(map(self.__getitem__, words), np.uint64, len(words))
 
 
-def name_hashes(lexicon: Lexicon, key: WordKey) -> tuple[np.ndarray, np.ndarray]:
-    """Return the terms' keyed words end to end, with their bounds. Punctuation is skipped."""
-    positions, bounds = lexicon.term_words
-    return _WordHashes(key, int(SKIP)).of(lexicon.words.to_pylist())[positions], bounds
+@cache
+def _text_hashes(key: WordKey) -> _WordHashes:
+    return _WordHashes(key, BARRIER)
 
 
-class LooseIndex:
+class _TermIndex:
+    """A phrase index whose phrases stand for a lexicon's terms. It is built once and stored."""
+
+    def __init__(self, lexicon: Lexicon, name: str, build: Callable[[], Mapping[str, np.ndarray]]):
+        arrays = lexicon.derived(f"{name}-{code_version()}", build)
+        self._index, self._terms = PhraseIndex(arrays), arrays["terms"]
+
+    def _find(self, hashes: np.ndarray) -> Found:
+        firsts, stops, phrases = self._index.find(hashes)
+        found: dict[tuple[int, int], tuple[int, ...]] = {}
+        terms = self._terms[phrases].tolist()
+        for first, stop, term in zip(firsts.tolist(), stops.tolist(), terms, strict=True):
+            found[first, stop] = (*found.get((first, stop), ()), term)
+        return ((first, stop, terms) for (first, stop), terms in found.items())
+
+
+class LooseIndex(_TermIndex):
     """A lexicon's terms, or other `entries` for them, as bags of keyed words.
 
     Fillers such as "of the" are ignored, so "cancer of the breast" is "Breast Cancers".
@@ -68,57 +86,78 @@ class LooseIndex:
         entries: Callable[[], Entries] | None = None,
     ) -> None:
         def build() -> Mapping[str, np.ndarray]:
+            keyed = _WordHashes(key, SKIP)
             if entries is None:
-                (hashes, bounds), terms = name_hashes(lexicon, key), np.arange(len(lexicon))
+                (positions, bounds), terms = lexicon.term_words, np.arange(len(lexicon))
+                hashes = keyed.of(lexicon.words.to_pylist())[positions]
             else:
                 listed = list(entries())
-                hashes = _WordHashes(key, int(SKIP)).of([w for words, _ in listed for w in words])
+                hashes = keyed.of([word for words, _ in listed for word in words])
                 bounds = np.cumsum([0, *(len(words) for words, _ in listed)])
                 terms = np.array([term for _, term in listed], np.int64)
             return {**PhraseIndex.build(hashes, bounds, ordered=False).arrays, "terms": terms}
 
-        arrays = lexicon.derived(f"{name}-{code_version()}", build)
-        self._index, self._terms = PhraseIndex(arrays), arrays["terms"]
-        self._hashes = _WordHashes(key, int(BARRIER))
+        super().__init__(lexicon, name, build)
+        self._hashes = _text_hashes(key)
 
     def get(self, words: Sequence[str]) -> tuple[int, ...]:
         """Return the terms that consist of these folded words."""
         return tuple(self._terms[self._index.get(self._hashes.of(words))].tolist())
 
-    def find(self, doc: Document) -> Iterator[tuple[int, int, tuple[int, ...]]]:
-        """Yield the first token, the stop and the terms of each match in a document.
-
-        A short form in brackets is passed over, as in "von Hippel-Lindau (VHL) disease".
-        """
+    def find(self, doc: Document) -> Found:
+        """Yield each match, passing over a short form as in "von Hippel-Lindau (VHL) disease"."""
         words, hashes = doc.words, self._hashes.of(doc.words)
-        for at in np.flatnonzero(doc.token_arrays.hashes[:-2] == _BRACKET).tolist():
+        for at in np.flatnonzero(doc.token_arrays.hashes[:-2] == _bracket()).tolist():
             if words[at + 2] == ")" and doc.text[doc.token_starts[at + 1]].isupper():
                 hashes[at : at + 3] = SKIP
-        firsts, stops, phrases = self._index.find(hashes)
-        found: dict[tuple[int, int], list[int]] = {}
-        for first, stop, term in zip(
-            firsts.tolist(), stops.tolist(), self._terms[phrases].tolist(), strict=True
-        ):
-            found.setdefault((first, stop), []).append(term)
-        for (first, stop), terms in found.items():
-            if not crosses_sentences(doc, doc.token_starts[first], doc.token_ends[stop - 1]):
-                yield first, stop, tuple(terms)
+        return self._find(hashes)
 
 
-_BRACKET = hash_words(["("])[0]
+@cache
+def _bracket() -> np.uint64:
+    return hash_words(["("])[0]
 
 
-class Taken:
-    """The stretches of a document that surer LFs have matched already."""
+class GluedIndex(_TermIndex):
+    """A lexicon's terms without their spaces and punctuation: "FK 506", "gall bladder"."""
 
-    def __init__(self, candidates: Iterable[Candidate], minimum_score: float = 0.0) -> None:
-        self._reach: dict[int, int] = {}
-        for candidate in candidates:
-            if candidate.score >= minimum_score and len(candidate.span.fragments) == 1:
-                tokens = candidate.span.token_range
-                for token in tokens:
-                    self._reach[token] = max(tokens.stop, self._reach.get(token, 0))
+    def __init__(self, lexicon: Lexicon) -> None:
+        def build() -> Mapping[str, np.ndarray]:
+            positions, bounds = lexicon.term_words
+            letters = np.array(self._letters(lexicon.words.to_pylist()), object)
+            parts = [np.empty(0, np.uint64)]
+            for first in range(0, len(lexicon), _TERMS_AT_ONCE):
+                own = bounds[first : first + _TERMS_AT_ONCE + 1]
+                words = letters[positions[own[0] : own[-1]]].tolist()
+                parts.append(hash_words(words, own[:-1] - own[0], own[1:] - own[0]))
+            each = np.arange(len(lexicon) + 1)
+            return {**PhraseIndex.build(np.concatenate(parts), each).arrays, "terms": each}
 
-    def holds(self, first: int, stop: int) -> bool:
-        """Say whether these tokens lie within one match."""
-        return self._reach.get(first, 0) >= stop
+        super().__init__(lexicon, "glued", build)
+
+    @staticmethod
+    def _letters(words: Sequence[str]) -> list[str]:
+        return [inflected(word) if word[:1].isalnum() else "" for word in words]
+
+    def find(self, doc: Document) -> Found:
+        """Yield each token, and each run of up to three space-free stretches, that spells a term."""
+        words, (starts, ends, _, _) = doc.words, doc.token_arrays
+        letters = self._letters(words)
+        content = np.flatnonzero(np.fromiter(map(len, letters), np.int64, len(words)))
+        spaces = np.flatnonzero(np.frombuffer(doc.text.encode("utf-32-le"), np.uint32) <= ord(" "))
+        stretch = np.searchsorted(spaces, starts[content])
+        opens, closes = (
+            content[np.diff(stretch, **{side: -1}) != 0] for side in ("prepend", "append")
+        )
+        firsts = np.concatenate([content, opens, opens[:-1], opens[:-2]])
+        stops = np.concatenate([content, closes, closes[1:], closes[2:]]) + 1
+        for window, _, terms in self._find(hash_words(letters, firsts, stops)):
+            first, stop = int(firsts[window]), int(stops[window])
+            text = doc.text[starts[first] : ends[stop - 1]]
+            broken = _PAUSE.search(text) or text.count("(") != text.count(")")
+            plain = (
+                all(word and word not in FUNCTION_WORDS for word in words[first:stop])
+                or " " not in text
+            )
+            if len(text) > 4 and plain and not broken:
+                yield first, stop, terms

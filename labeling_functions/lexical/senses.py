@@ -1,20 +1,26 @@
 """Which concepts a matched name may mean here, and how likely each is."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
-from typing import TypeVar
+from collections.abc import Sequence
+from functools import cache, cached_property, lru_cache
 
 from labeling_functions.lexical.english import FUNCTION_WORDS, everyday_words
 from labeling_functions.lexical.forms import derived
-from weaklink import Document, Name, Vocabulary
+from weaklink import Name, Vocabulary, words_of
 
+#: CUIs with their scores, best first.
 Senses = tuple[tuple[str, float], ...]
-Match = TypeVar("Match", bound=tuple)
+
+#: The Zipf frequency from which a word is one that everybody uses: once in 100,000 words.
+EVERYDAY = 4.0
 
 _REMEMBERED = 100_000
 _LONGEST_ACRONYM = 6
-_ACRONYM, _LOWERED_ACRONYM, _RUNNER_UP, _RELATED = 0.5, 0.4, 0.45, 0.7
+_MOST_LOOSE_SENSES = 3
+_RUNNER_UP, _RELATED = 0.3, 0.7
+_CAPITALS = re.compile(r"\b[A-Z]{3,}\b")
+_PLAIN_HEADS = {derived("disease"), derived("disorder")}
 
 
 class SenseFinder:
@@ -22,9 +28,8 @@ class SenseFinder:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary, self.lexicon = vocabulary, vocabulary.lexicon
-        self.of_match = lru_cache(_REMEMBERED)(self._of_match)
-        self.of_terms = lru_cache(_REMEMBERED)(self._of_terms)
-        self.closest = lru_cache(_REMEMBERED)(self._closest)
+        self.exact = lru_cache(_REMEMBERED)(self._exact)
+        self.loose = lru_cache(_REMEMBERED)(self._loose)
 
     @cached_property
     def _shouting_sources(self) -> set[str]:
@@ -47,47 +52,52 @@ class SenseFinder:
             return False
         return letters == 3 or name.source not in self._shouting_sources
 
-    def _of_match(self, term: int, written: str) -> Senses:
-        """Return the senses of a term where a text has it as `written`."""
+    def _exact(self, term: int, written: str) -> Senses:
+        """Return the senses of a term that a text has as `written`."""
         names = self.lexicon.names(term)
-        if ordinary := [name for name in names if not self.is_acronym(name)]:
+        ordinary = [name for name in names if not self.is_acronym(name)]
+        size, capitals = sum(map(str.isalnum, written)), sum(map(str.isupper, written))
+        shouted = capitals > 1 and size <= _LONGEST_ACRONYM and len(ordinary) < len(names)
+        if ordinary and not shouted:
             return self.rank(ordinary)
-        if sum(map(str.isalnum, written)) < 2 or not any(map(str.isalpha, written)):
+        if size < 2 or not any(map(str.isalpha, written)):
             return ()
-        capitals = sum(map(str.isupper, written))
-        if (
-            written.isupper()
-            or (capitals > 1)
-            or any(n.text == written and capitals for n in names)
-        ):
-            return self.rank(names, _ACRONYM)
+        score = (0.3, 0.5, 0.65)[min(size, 4) - 2]  # the shorter, the more things it stands for
+        if any(name.preferred for name in names):
+            score = max(score, 0.6)
         lowered = written.lower()
-        if lowered not in FUNCTION_WORDS and any(name.text == lowered for name in names):
-            return self.rank(names, _ACRONYM)
-        if len(written) > 2 and written.isalnum() and lowered not in everyday_words(self.lexicon):
-            return self.rank(names, _LOWERED_ACRONYM)
+        if written.isupper() or capitals > 1:
+            return self.rank(names, score)
+        if lowered not in FUNCTION_WORDS and any(name.text == written for name in names):
+            return self.rank(names, score)
+        if size > 2 and written.isalnum() and lowered not in everyday_words(self.lexicon):
+            return self.rank(names, 0.7 * score)
         return ()
 
-    def _of_terms(
-        self, terms: tuple[int, ...], score: float = 1.0, chemicals: bool = True
+    def _loose(
+        self, terms: tuple[int, ...], written: str, score: float = 1.0, chemicals: bool = True
     ) -> Senses:
-        """Return the senses of terms that matched loosely, which no acronym may.
+        """Return the senses of those terms that are closest to `written`, which is none of them.
 
-        An ending tells one chemical from another, so some matches must leave `chemicals` out.
+        Acronyms and everyday words have no variants. An ending tells one chemical from another,
+        so some matches must leave `chemicals` out.
         """
-        names = (name for term in terms for name in self.lexicon.names(term))
-        group = self.vocabulary.semantic_group
-        usable = [
-            n for n in names if not self.is_acronym(n) and (chemicals or group(n.cui) != "CHEM")
-        ]
-        return self.rank(usable, score)
+        stems, group = set(map(derived, words_of(written))), self.vocabulary.semantic_group
+        usable: dict[float, list[Name]] = defaultdict(list)
+        for term in terms:
+            own = set(map(derived, self.lexicon.term(term)))
+            closeness = len(stems & own) + 0.5 * bool(own & _PLAIN_HEADS) if len(terms) > 1 else 0
+            for name in self.lexicon.names(term):
+                if self._has_variants(name, written) and (chemicals or group(name.cui) != "CHEM"):
+                    usable[closeness].append(name)
+        return self.rank(usable[max(usable)], score)[:_MOST_LOOSE_SENSES] if usable else ()
 
-    def _closest(self, terms: tuple[int, ...], words: tuple[str, ...]) -> Senses:
-        """Return the senses of those terms that share the most stems with these words."""
-        stems = set(map(derived, words))
-        shared = {t: len(stems.intersection(map(derived, self.lexicon.term(t)))) for t in terms}
-        most = max(shared.values())
-        return self.of_terms(tuple(term for term in terms if shared[term] == most), 1.0, False)[:3]
+    def _has_variants(self, name: Name, written: str) -> bool:
+        if self.is_acronym(name):
+            return False
+        if not name.text.isupper() and any(a not in written for a in _CAPITALS.findall(name.text)):
+            return written.isupper() or set(_CAPITALS.findall(name.text)) <= {"III", "VII", "NOS"}
+        return name.preferred or everyday_words(self.lexicon).get(name.text.lower(), 0) < EVERYDAY
 
     def rank(self, names: Sequence[Name], score: float = 1.0) -> Senses:
         """Give the likeliest concept `score`, and the others less, best first.
@@ -99,34 +109,19 @@ class SenseFinder:
         for name in names:
             backing[name.cui].add(name.source)
         preferred = {name.cui for name in names if name.preferred}
+        exact = {cui: sum(not s.endswith(":related") for s in backing[cui]) for cui in backing}
 
         def standing(cui: str) -> tuple[float, str]:
             concept = self.vocabulary.concept(cui)
-            exact = sum(not source.endswith(":related") for source in backing[cui])
-            return -(
-                3 * (cui in preferred) + exact + (concept.name_count if concept else 0) ** 0.5 / 4
-            ), cui
+            renown = (concept.name_count if concept else 0) ** 0.5 / 2
+            return -(2 * (cui in preferred) + exact[cui] + renown), cui
 
         ranked = sorted(backing, key=standing) if len(backing) > 1 else list(backing)
-        scores = [score] + [score * _RUNNER_UP] * len(ranked)
-        only_related = (all(s.endswith(":related") for s in backing[cui]) for cui in ranked)
         return tuple(
-            (cui, own * _RELATED if related else own)
-            for cui, own, related in zip(ranked, scores, only_related, strict=False)
+            (cui, score * (_RUNNER_UP if place else 1) * (1 if exact[cui] else _RELATED))
+            for place, cui in enumerate(ranked)
         )
 
 
-def outermost(matches: Sequence[Match]) -> Iterator[Match]:
-    """Drop the matches that lie inside another. Each starts with its first token and its stop."""
-    first = reached = -1
-    for match in sorted(matches, key=lambda match: (match[0], -match[1])):
-        if match[1] > reached or (match[0], match[1]) == (first, reached):
-            first, reached = match[0], match[1]
-            yield match
-
-
-def crosses_sentences(doc: Document, start: int, end: int) -> bool:
-    """Say whether a stretch of text runs over a line break that ends a sentence or list item."""
-    if "\n" not in (text := doc.text[start:end]) and "\r" not in text:
-        return False
-    return doc.span(start, end).sentence.end < end
+#: Returns the one `SenseFinder` of a vocabulary, so that LFs share what it remembers.
+sense_finder = cache(SenseFinder)

@@ -3,6 +3,7 @@
 Two names of one concept that differ in a single word vouch for that pair of words.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
@@ -12,15 +13,30 @@ import numpy as np
 
 from labeling_functions.lexical.english import AFFLICTIONS, FILLERS, INHERITANCE
 from labeling_functions.lexical.forms import derived
-from labeling_functions.lexical.loose import code_version
+from labeling_functions.lexical.loose import LooseIndex, code_version
 from weaklink import Lexicon, hash_words
 
-_FEWEST_CONCEPTS = 2
+_FEWEST_CONCEPTS = 3
 _LEAST_SHARE = 0.2  # of the rarer word's concepts
 _MOST_ALTERNATIVES = 8
 
 
+#: "nephrotoxicity" is a "nephropathy".
+ORGAN_TOXICITY = re.compile(r"(?<=..o)toxic(?:it(?:y|ies))?$")
+
+
 @cache
+def synonym_index(lexicon: Lexicon) -> LooseIndex:
+    """Return the lexicon's names, with each word replaced by the commonest of its synonyms."""
+    classes = word_classes(lexicon)
+
+    def key(word: str) -> str:
+        stem = derived(ORGAN_TOXICITY.sub("pathy", word))
+        return classes.get(stem, stem)
+
+    return LooseIndex(lexicon, "synonyms", key)
+
+
 def word_classes(lexicon: Lexicon) -> Mapping[str, str]:
     """Return, for the stem of each word that has a commoner synonym, that synonym's stem."""
 
@@ -43,7 +59,7 @@ def _count_swaps(lexicon: Lexicon) -> tuple[Counter[tuple[str, str]], Mapping[st
     positions, bounds = lexicon.term_words
     term = np.arange(len(lexicon)).repeat(np.diff(bounds))[counted[positions]]
     stem = stem_of[positions[counted[positions]]]
-    concept = lexicon.term_concepts[term].astype(np.int64)
+    concept = lexicon.term_cuis().dictionary_encode().indices.to_numpy()[term].astype(np.int64)
     own = hash_words(stems.tolist())[stem]
     whole = np.zeros(len(lexicon), np.uint64)
     np.add.at(whole, term, own)
@@ -82,7 +98,11 @@ def _cluster(swaps: Counter[tuple[str, str]], spread: Mapping[str, int]) -> dict
     for pair, count in swaps.items():
         rare, common = sorted(pair, key=lambda stem: (spread[stem], stem))
         plain = all(stem.isalpha() and len(stem) > 2 for stem in pair)
-        if plain and count >= max(_FEWEST_CONCEPTS, _LEAST_SHARE * spread[rare]):
+        if (
+            plain
+            and common not in heads
+            and count >= max(_FEWEST_CONCEPTS, _LEAST_SHARE * spread[rare])
+        ):
             partners[rare].append((count, common))
     for stem in sorted(partners, key=lambda stem: (spread[stem], stem), reverse=True):
         _, common = max(partners[stem])

@@ -106,10 +106,16 @@ class Evidence:
         return len(self.candidates)
 
     @cached_property
+    def text(self) -> np.ndarray:
+        """A hash of each candidate's wording. Votes that came without text count as all different."""
+        texts, text = _ranks(self.candidates["text"].fill_null(""))
+        unknown = np.array([not text for text in texts], bool)[text]
+        return np.where(unknown, self.span.astype(np.uint64), wording_hashes(texts)[text])
+
+    @cached_property
     def wording(self) -> np.ndarray:
         """A hash of each candidate's wording and CUI. Errors cluster by it."""
-        texts, text = _ranks(self.candidates["text"].fill_null(""))
-        return wording_hashes(texts)[text] ^ hash_words(self.cuis)[self.cui]
+        return self.text ^ hash_words(self.cuis)[self.cui]
 
     @cached_property
     def covered(self) -> np.ndarray:

@@ -14,17 +14,19 @@ from weaklink.files.store import read_json, read_table, write_json, write_table
 from weaklink.label_model.combiner import DEFAULT_THRESHOLD, Combiner
 from weaklink.label_model.evidence import Evidence, Voter
 from weaklink.label_model.families import Families, find_families, independent
-from weaklink.label_model.rivals import resolve
-from weaklink.label_model.shifts import Observations, Shifts, expit, logit
-from weaklink.label_model.sources import fit_weights, prior_weights, source_votes
+from weaklink.label_model.rivals import left_by_longer, resolve
+from weaklink.label_model.screening import screen
+from weaklink.label_model.shifts import DISCREDITED, Observations, Shifts, expit, logit
+from weaklink.label_model.sources import fit_weights, source_votes, two_sided
 from weaklink.label_model.supervision import Supervision, calibration
 from weaklink.labeling.votes import SCHEMA, Votes
 from weaklink.vocabulary.vocabulary import Vocabulary
 
 _SAMPLE_VOTES = 500_000  # families and Snorkel's weights come from a sample of about this size
-_CREDIBLE = 0.15  # Snorkel does not see candidates that start out less likely than this
 _KNOWN = 6.0  # the log-odds that a person's answer or a gold label gives
 _FEW_CANDIDATES = 200
+_BACKS = 0.2
+_VISIBLE = 0.5  # the share of a source's errors that other sources can see
 
 
 class Reasons(NamedTuple):
@@ -34,6 +36,7 @@ class Reasons(NamedTuple):
     prior: np.ndarray  # log-odds from its declared precision and its score
     shift: np.ndarray  # what its estimated accuracy on the CUI adds
     sources: np.ndarray  # shape (candidates, families): what each other source adds
+    shared: np.ndarray  # what is taken back for the errors that no other source can see
     answer: np.ndarray  # what a person's answer adds
     alone: np.ndarray  # the probability, before rivals and calibration
 
@@ -86,16 +89,20 @@ class LabelModel(Combiner):
         evidence = self.evidence(sample)
         self.families_ = (find_families if self.dependencies else independent)(evidence)
 
-        # An LF that proposes rubbish would swamp Snorkel's view, so a first pass finds it.
-        self.weights_ = prior_weights(self.voters, self.families_)
-        self._fit_shifts([evidence], known, levels=1)
-        lead, prior, shift = self._leads(evidence)
-        start = expit(prior + shift)
-        self.weights_, self.notes_ = fit_weights(
-            evidence, self.families_, lead, start, start >= _CREDIBLE
-        )
+        discredited = screen(evidence, self.families_)
+        trusted = np.ones(len(self.voters))
+        trusted[list(discredited)] = 0
+        start = (evidence.proposal * self._precisions() * trusted).max(axis=1, initial=0)
+        self.weights_, self.notes_ = fit_weights(evidence, self.families_, start)
+        for family in range(len(self.families_.names)):
+            self.weights_[family] *= trusted[self.families_.members(family)].max()
+        self.notes_ += [
+            f"LF `{self.voters[lf].name}` is disregarded: {why}." for lf, why in discredited.items()
+        ]
         everything = [evidence] if whole else map(self.evidence, batches)
-        self._fit_shifts(everything, known, levels=3 if self.per_cui else 1)
+        sides = two_sided(source_votes(evidence, self.families_))
+        seen, cuis = self._observe_all(everything, known, trusted, sides)
+        self.shifts_ = Shifts.fit(seen, cuis, self.type_of, discredited, 3 if self.per_cui else 1)
 
         if len(evidence) < _FEW_CANDIDATES:
             self.notes_.append(
@@ -109,64 +116,82 @@ class LabelModel(Combiner):
         return self
 
     def type_of(self, cui: str) -> str:
-        """Return the semantic type that a CUI's accuracies shrink towards."""
-        return (self.vocabulary.semantic_type(cui) if self.vocabulary else None) or ""
+        """Return the semantic type, or types, that a CUI's accuracies shrink towards."""
+        return ",".join(sorted(self.vocabulary.types(cui))) if self.vocabulary else ""
+
+    def _precisions(self) -> np.ndarray:
+        """Return each LF's declared precision, or that of the LF that it copies."""
+        return np.array([self.voters[lf].precision for lf in self.families_.originals])
 
     def _proposals(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each proposal's candidate, LF and prior log-odds. A copy's repeats are left out."""
         originals = np.array(self.families_.originals, int)
         repeated = (originals != np.arange(len(originals))) & (evidence.proposal[:, originals] > 0)
         candidate, lf = np.nonzero((evidence.proposal > 0) & ~repeated)
-        precision = np.array([voter.precision for voter in self.voters])[originals]
-        return candidate, lf, logit(precision[lf] * evidence.proposal[candidate, lf])
+        return candidate, lf, logit(self._precisions()[lf] * evidence.proposal[candidate, lf])
 
-    def _weighed(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
-        """Return the log-odds that each source adds for, and against; shapes (candidates, sources)."""
+    def _weighed(self, evidence: Evidence) -> np.ndarray:
+        """Return the log-odds that each source's vote adds; shape (candidates, sources)."""
         votes = source_votes(evidence, self.families_)
         against, in_favour = self.weights_.T
-        return np.maximum(votes, 0) * in_favour, np.maximum(-votes, 0) * against
+        return np.where(votes > 0, votes * in_favour, -votes * against)
 
-    def _fit_shifts(self, batches: Iterable[Evidence], known: Supervision, levels: int) -> None:
+    def _observe_all(
+        self,
+        batches: Iterable[Evidence],
+        known: Supervision,
+        trusted: np.ndarray,
+        sides: np.ndarray,
+    ) -> tuple[Observations, list[str]]:
+        """Gather what is known of every proposal, and the CUIs that the observations number."""
         numbers: dict[str, int] = {}
-        parts, wordings = [], []
-        member_of = np.array(self.families_.member_of, int)
+        parts = []
         for evidence in batches:
-            candidate, lf, prior = self._proposals(evidence)
-            in_favour, against = self._weighed(evidence)
-            others = (in_favour + against).sum(axis=1)[candidate] - in_favour[
-                candidate, member_of[lf]
-            ]
-            others -= np.log1p(self._rival_odds(evidence, candidate, member_of[lf], prior))
-            truth = known.truth(evidence)
-            truth = np.where(truth == 0, self._answers(evidence), truth)[candidate]
+            seen, wording = self._observe(evidence, known, trusted, sides)
             cuis = np.array(
                 [numbers.setdefault(cui, len(numbers)) for cui in evidence.cuis], np.int32
             )
-            ratio = np.where(truth == 0, others, _KNOWN * truth)
-            parts.append(
-                (lf.astype(np.int16), cuis[evidence.cui[candidate]], *np.float32([prior, ratio]))
-            )
-            wordings.append(evidence.wording[candidate] + lf.astype(np.uint64))
-        lf, cui, prior, ratio = map(np.concatenate, zip(*parts, strict=True))
+            parts.append((*seen._replace(cui=cuis[seen.cui]), wording))
+        *columns, wording = map(np.concatenate, zip(*parts, strict=True))
+        del parts
+        seen = Observations(*columns)
         # Errors cluster by wording, so n votes on one wording count as the square root of n.
-        _, wording, repeats = np.unique(np.concatenate(wordings), False, True, True)
-        seen = Observations(lf, cui, prior, ratio, (repeats**-0.5).astype(np.float32)[wording])
-        self.shifts_ = Shifts.fit(seen, list(numbers), self.type_of, levels)
+        _, wording, repeats = np.unique(wording, return_inverse=True, return_counts=True)
+        seen.weight[:] *= (repeats**-0.5)[wording]
+        return seen, list(numbers)
 
-    def _rival_odds(
-        self, evidence: Evidence, candidate: np.ndarray, family: np.ndarray, prior: np.ndarray
-    ) -> np.ndarray:
-        """Return, for each proposal, the best odds with which another source names another CUI."""
-        backing = np.zeros((len(evidence), len(self.families_.names)), np.float32)
-        np.maximum.at(backing, (candidate, family), np.exp(prior).astype(np.float32))
-        if not len(evidence):
-            return prior
-        on_span = np.maximum.reduceat(backing, evidence.span_firsts)[evidence.span]
-        rivals = np.where((backing == 0) & (evidence.end > 0)[:, None], on_span, 0)
-        return rivals.max(axis=1)[candidate]
+    def _observe(
+        self, evidence: Evidence, known: Supervision, trusted: np.ndarray, sides: np.ndarray
+    ) -> tuple[Observations, np.ndarray]:
+        """Return what the other sources say of each proposal, and a hash of its LF and wording.
+
+        An LF's accuracy is that of its votes that are in play. A veto rule or a longer span
+        explains why one vote is wrong, and says nothing of the LF's other votes on the CUI.
+        """
+        candidate, lf, prior = self._proposals(evidence)
+        family = np.array(self.families_.member_of, int)[lf]
+        weighed = self._weighed(evidence)
+        telling = np.where(sides, weighed, np.maximum(weighed, 0))
+        others = telling.sum(axis=1)[candidate] - telling[candidate, family]
+        others -= np.log1p(_rival_odds(evidence, candidate, family, np.exp(prior) * trusted[lf]))
+        truth = known.truth(evidence)
+        truth = np.where(truth == 0, self._answers(evidence), truth)[candidate]
+
+        spared = np.exp((weighed - telling).sum(axis=1))
+        start = np.zeros(len(evidence))
+        np.maximum.at(start, candidate, expit(prior) * trusted[lf])
+        in_play = left_by_longer(evidence, start * spared) * spared
+        seen = Observations(
+            lf.astype(np.int16),
+            evidence.cui[candidate],
+            prior.astype(np.float32),
+            np.where(truth == 0, others, _KNOWN * truth).astype(np.float32),
+            in_play[candidate].astype(np.float32),
+        )
+        return seen, evidence.wording[candidate] + lf.astype(np.uint64)
 
     def _leads(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return each candidate's likeliest proposal: its LF, prior log-odds and shift."""
+        """Return each candidate's surest proposal: its LF, prior log-odds and shift."""
         candidate, lf, prior = self._proposals(evidence)
         cells, cell_of = np.unique(lf * len(evidence.cuis) + evidence.cui[candidate], False, True)
         named = (
@@ -176,7 +201,7 @@ class LabelModel(Combiner):
         shift = np.array([self.shifts_.get(own, self.type_of(cui), cui)[0] for own, cui in named])[
             cell_of
         ]
-        order = np.lexsort((-(prior + shift), candidate))
+        order = np.lexsort((-prior, shift < DISCREDITED / 2, candidate))
         best = order[np.searchsorted(candidate[order], np.arange(len(evidence)))]
         return lf[best], prior[best], shift[best]
 
@@ -192,13 +217,24 @@ class LabelModel(Combiner):
         if not hasattr(self, "shifts_"):
             raise NotFittedError("the label model has not been fitted. Call `fit` first.")
         lead, prior, shift = self._leads(evidence)
-        in_favour, against = self._weighed(evidence)
-        in_favour[np.arange(len(lead)), np.array(self.families_.member_of, int)[lead]] = 0
-        sources = in_favour + against
-        log_odds = prior + shift + sources.sum(axis=1)
+        sources = self._weighed(evidence)
+        own = np.arange(len(lead)), np.array(self.families_.member_of, int)[lead]
+        sources[own] = np.minimum(sources[own], 0)
+        weighed = prior + shift + sources.sum(axis=1)
+
+        declared, raised = expit(prior), expit(weighed)
+        families = np.eye(len(self.families_.names), dtype=np.float32)[self.families_.member_of]
+        proposers = (
+            ((evidence.proposal > 0) @ families > 0) & (self.weights_[:, 1] >= _BACKS)
+        ).sum(axis=1)
+        unseen = np.maximum(raised - declared, 0) * (1 - _VISIBLE) ** np.maximum(proposers, 1) ** 2
+        shared = logit(raised - unseen) - logit(raised)
+
         answers = self._answers(evidence)
-        answer = np.where(answers == 0, 0, _KNOWN * answers - log_odds)
-        return Reasons(lead, prior, shift, sources, answer, expit(log_odds + answer))
+        answer = np.where(answers == 0, 0, _KNOWN * answers - weighed - shared)
+        return Reasons(
+            lead, prior, shift, sources, shared, answer, expit(weighed + shared + answer)
+        )
 
     def decide(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
         """Return each candidate's probability, given its votes and its rivals."""
@@ -236,6 +272,19 @@ class LabelModel(Combiner):
         model.answers_, model.notes_ = content["answers"], content["notes"]
         model.shifts_ = Shifts(read_table(folder / "shifts.parquet", "shifts"))
         return model
+
+
+def _rival_odds(
+    evidence: Evidence, candidate: np.ndarray, family: np.ndarray, odds: np.ndarray
+) -> np.ndarray:
+    """Return, for each proposal, the best odds with which another source names another CUI."""
+    if not len(evidence):
+        return odds
+    backing = np.zeros((len(evidence), family.max() + 1), np.float32)
+    np.maximum.at(backing, (candidate, family), odds.astype(np.float32))
+    on_span = np.maximum.reduceat(backing, evidence.span_firsts)[evidence.span]
+    rivals = np.where((backing == 0) & (evidence.end > 0)[:, None], on_span, 0)
+    return rivals.max(axis=1)[candidate]
 
 
 def _sample(batches: Iterable[Votes], always: Mapping[str, Any]) -> tuple[Votes, bool]:

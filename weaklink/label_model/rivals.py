@@ -9,6 +9,8 @@ from weaklink.label_model.evidence import Evidence, expand_ranges, position
 from weaklink.labeling.votes import spans_from
 from weaklink.text.claims import Fragments
 
+#: A candidate is often wrong in its CUI alone, so its span is likelier than it is.
+_SPAN_POWER = 2
 _CERTAIN = 1 - 1e-9
 
 
@@ -75,9 +77,7 @@ def resolve(
     np.maximum.at(crossing, np.append(one, other), best[np.append(other, one)])
     likely = best * (1 - crossing) / (1 - best * crossing)
 
-    outer, inner = overlaps.longer[overlaps.nested], overlaps.shorter[overlaps.nested]
-    order = np.lexsort((inner, -overlaps.lengths[inner]))
-    likely = _leave_to_longer(likely, outer[order], inner[order])
+    likely *= _left(likely, overlaps)
 
     of_document = evidence.end == 0  # these all share the empty span, and are no rivals
     probability = np.where(of_document, alone, likely[span] * share).round(6)
@@ -94,14 +94,28 @@ def resolve(
     return probability, accepted
 
 
+def left_by_longer(evidence: Evidence, alone: np.ndarray) -> np.ndarray:
+    """Return, for each candidate, the probability that no longer span around it is right."""
+    if not len(evidence):
+        return alone
+    best = np.maximum.reduceat(alone, evidence.span_firsts)
+    return _left(best, find_overlaps(evidence))[evidence.span]
+
+
+def _left(likely: np.ndarray, overlaps: Overlaps) -> np.ndarray:
+    outer, inner = overlaps.longer[overlaps.nested], overlaps.shorter[overlaps.nested]
+    order = np.lexsort((inner, -overlaps.lengths[inner]))
+    return _leave_to_longer(1 - (1 - likely) ** _SPAN_POWER, outer[order], inner[order])
+
+
 @njit(cache=True)
 def _leave_to_longer(likely: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
-    """Take from each inner span what its outer ones claim. Longer inner spans come first."""
+    """Return what each span's outer ones leave to it. Longer inner spans come first."""
     left = np.ones(len(likely))
     for pair in range(len(outer)):
         claimed = likely[outer[pair]] * left[outer[pair]]
         left[inner[pair]] = max(0.0, left[inner[pair]] - claimed)
-    return likely * left
+    return left
 
 
 @njit(cache=True)

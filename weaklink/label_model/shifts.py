@@ -6,20 +6,19 @@ weight can be estimated. A cell's shift is the sum of three Gaussian terms: the 
 semantic type's and its own. Only cells with votes exist, so cost follows the votes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
 #: Prior standard deviations of the terms for an LF, a semantic type and a CUI.
-SPREADS = (0.7, 0.2, 0.8)
-#: The most that an LF's and a type's terms may add. Other sources can show that a span is no
-#: mention, but cannot rule out the errors of boundary and CUI that they all share.
-_CEILINGS = (0.5, 0.3, np.inf)
-#: An LF's term is estimated as if from at most this many votes, as the ratios are only roughly right.
-_MOST_VOTES = 300.0
-_ROUNDS = 25
+SPREADS = (0.35, 0.2, 0.6)
+#: Where the log-odds of a discredited LF start, instead of at its declared precision.
+DISCREDITED = -7.0
+#: A term is estimated as if from at most this many votes, as the ratios are only roughly right.
+_MOST_VOTES = 100.0
+_ROUNDS = 16
 
 
 def expit(log_odds: np.ndarray) -> np.ndarray:
@@ -56,6 +55,9 @@ class Shifts:
         cells = zip(lf, level, key, strict=True)
         self._cells = dict(zip(cells, zip(shift, spread, strict=True), strict=True))
 
+    def __reduce__(self) -> tuple[type[Self], tuple[pa.Table]]:
+        return type(self), (self.table,)
+
     def get(self, lf: int, semantic_type: str, cui: str) -> tuple[float, float]:
         """Return the shift for an LF's votes on a CUI, and its standard deviation."""
         cells = self._cells
@@ -66,46 +68,55 @@ class Shifts:
 
     @classmethod
     def fit(
-        cls, seen: Observations, cuis: Sequence[str], type_of: Callable[[str], str], levels: int = 3
+        cls,
+        seen: Observations,
+        cuis: Sequence[str],
+        type_of: Callable[[str], str],
+        discredited: Collection[int] = (),
+        levels: int = 3,
     ) -> Self:
-        """Find the likeliest shifts for the first `levels` levels."""
+        """Find the likeliest shifts for the first `levels` levels, from the top down."""
         types, type_of_cui = np.unique([type_of(cui) for cui in cuis] or [""], return_inverse=True)
         size = max(len(cuis), 1)
         cells, cell_of = np.unique(seen.lf.astype(np.int64) * size + seen.cui, return_inverse=True)
         lf, cui = np.divmod(cells, size)
         keys = [lf, lf * len(types) + type_of_cui[cui], cells][:levels]
-        groups = [np.unique(key, return_index=True, return_inverse=True)[1:] for key in keys]
         names = [np.full(len(cells), ""), types[type_of_cui[cui]], np.array(cuis, str)[cui]]
 
-        total, variance, tables = np.zeros(len(cells)), np.zeros(len(cells)), []
-        for level, (first, group) in enumerate(groups):
-            term, information = _fit_term(seen, total[cell_of], group[cell_of], len(first), level)
+        total, variance = DISCREDITED * np.isin(lf, list(discredited)), np.zeros(len(cells))
+        tables = []
+        for level, key in enumerate(keys):
+            _, first, group = np.unique(key, return_index=True, return_inverse=True)
+            term, information = _fit_term(seen, total[cell_of], group[cell_of], SPREADS[level])
             total, variance = total + term[group], variance + 1 / information[group]
             columns = {
                 "lf": lf[first],
                 "level": np.full(len(first), level),
                 "key": pa.array(names[level][first], pa.string()),
-                "shift": total[first].round(6),
-                "spread": np.sqrt(variance[first]).round(6),
+                "shift": total[first].round(4),
+                "spread": np.sqrt(variance[first]).round(4),
             }
             tables.append(pa.table(columns))
         return cls(pa.concat_tables(tables))
 
 
 def _fit_term(
-    seen: Observations, above: np.ndarray, group: np.ndarray, count: int, level: int
+    seen: Observations, above: np.ndarray, group: np.ndarray, spread: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return one level's terms given the levels above, and the inverse of their variances."""
-    mass = np.bincount(group, seen.weight, count)
-    weight = seen.weight * np.minimum(1, _MOST_VOTES / np.maximum(mass, 1))[group]
-    start, stiffness = (seen.prior + above).astype(np.float32), SPREADS[level] ** -2
-    term, reach = np.zeros(count), np.full(count, 1.0)
-    last, information = np.zeros(count), np.full(count, stiffness)
+    """Return one level's terms given the levels above, and the inverse of their variances.
+
+    All terms climb their posteriors at once, each halving its step when it passes the top.
+    """
+    mass = np.bincount(group, seen.weight)
+    weight = (
+        seen.weight * np.minimum(1, _MOST_VOTES / np.maximum(mass, 1)).astype(np.float32)[group]
+    )
+    start, stiffness = (seen.prior + above).astype(np.float32), spread**-2
+    term, step, last = np.zeros(len(mass)), np.full(len(mass), 0.5), np.zeros(len(mass))
     for _ in range(_ROUNDS):
         log_odds = start + term.astype(np.float32)[group]
         surprise = expit(log_odds + seen.evidence) - expit(log_odds)
-        slope = np.sign(np.bincount(group, weight * surprise, count) - stiffness * term)
-        reach = np.where(slope * last < 0, reach / 2, reach)
-        term, last = np.minimum(term + slope * reach, _CEILINGS[level]), slope
-    information += np.bincount(group, weight * surprise**2, count)
-    return term, information
+        slope = np.sign((np.bincount(group, weight * surprise) - stiffness * term).round(6))
+        step = np.where(slope * last < 0, step / 2, step)
+        term, last = term + slope * step, slope
+    return term, stiffness + np.bincount(group, weight * surprise**2)

@@ -13,10 +13,15 @@ from weaklink.label_model.snorkel_fit import MINIMUM_SOURCES, conditional_probab
 _PASSED_OVER = 0.4
 #: A declared precision is worth as many wordings as it takes to see this many errors.
 _PRIOR_ERRORS = 10
-_HEAVIEST = 5.0
+#: Sources share some errors, which Snorkel takes for truth, so a weight may grow only this much.
+_MOST_GAIN = 1.5
+#: A judge's "yes" may weigh this share of that: it has not found the span and the CUI itself.
+_JUDGE = 0.3
+#: A source is one-sided if less than this share of its votes go the other way.
+_ONE_SIDED = 0.05
 
 
-def source_votes(evidence: Evidence, families: Families) -> np.ndarray:
+def source_votes(evidence: Evidence, families: Families, *, silence: bool = True) -> np.ndarray:
     """Merge each family's LFs into one vote from -1 to 1; shape (candidates, sources).
 
     A veto comes first, then the surest vote for the candidate, then an exhaustive LF's silence.
@@ -26,11 +31,17 @@ def source_votes(evidence: Evidence, families: Families) -> np.ndarray:
         members = families.members(family)
         stance = evidence.stance[:, members]
         against, in_favour = stance.min(axis=1), stance.max(axis=1)
-        silence = -_PASSED_OVER * evidence.passed_over[:, members].any(axis=1)
+        passed = -_PASSED_OVER * silence * evidence.passed_over[:, members].any(axis=1)
         votes[:, family] = np.where(
-            against < 0, against, np.where(in_favour > 0, in_favour, silence)
+            against < 0, against, np.where(in_favour > 0, in_favour, passed)
         )
     return votes
+
+
+def two_sided(votes: np.ndarray) -> np.ndarray:
+    """Say which sources vote both ways. The others only propose, or only veto."""
+    yes, no = (votes > 0).sum(axis=0), (votes < 0).sum(axis=0)
+    return np.minimum(yes, no) > _ONE_SIDED * (yes + no)
 
 
 def _declared(voters: Sequence[Voter], families: Families) -> np.ndarray:
@@ -52,37 +63,40 @@ def prior_weights(voters: Sequence[Voter], families: Families) -> np.ndarray:
 
 
 def fit_weights(
-    evidence: Evidence, families: Families, lead: np.ndarray, start: np.ndarray, rows: np.ndarray
+    evidence: Evidence, families: Families, start: np.ndarray
 ) -> tuple[np.ndarray, list[str]]:
     """Weigh each source by Snorkel's estimate, shrunk towards its declared precision.
 
-    `lead` and `start` give each candidate's likeliest proposal and its probability, and `rows`
-    the candidates to learn from. Also returns notes for the user.
+    Snorkel sees the candidates that are likelier right than wrong at the `start`. Among all
+    candidates, the class that it finds would be "some dictionary has it". Also returns notes.
     """
-    weights = prior_weights(evidence.voters, families)
-    votes = source_votes(evidence, families)
-    leading = np.array(families.member_of, int)[lead]
-    own = votes[np.arange(len(lead)), leading]
-    votes[np.arange(len(lead)), leading] = np.where(start >= 0.5, own, -1)
-    matrix = np.where(votes > 0, 1, np.where(votes < 0, 0, -1))[rows]
-    active = np.flatnonzero((matrix >= 0).any(axis=0))
+    weights, rows = prior_weights(evidence.voters, families), start >= 0.5
+    votes = source_votes(evidence, families)[rows]
+    active = np.flatnonzero(votes.any(axis=0))
     if len(active) < MINIMUM_SOURCES:
         return weights, [
             f"Snorkel needs {MINIMUM_SOURCES} independent sources and there are {len(active)}, so "
             "votes are weighed by the LFs' declared precisions. Add LFs of another kind."
         ]
 
-    declared, matrix = _declared(evidence.voters, families)[active], matrix[:, active]
-    balance = float(np.clip(start[rows].mean(), 0.1, 0.9))
+    votes, declared = votes[:, active], _declared(evidence.voters, families)[active]
+    matrix = np.where(votes > 0, 1, np.where(votes < 0, 0, -1))
+    balance = float(np.clip(start[rows].mean(), 0.5, 0.9))
     learned = conditional_probabilities(matrix, balance, declared)[:, 1:]
+    # Where a source takes sides, whether it voted at all is not what it says.
+    sides = two_sided(votes)
+    learned[sides] /= learned[sides].sum(axis=1, keepdims=True)
     ratios = np.log(learned[..., 1] / learned[..., 0])
-    ratios = np.stack([ratios[:, 0].clip(-_HEAVIEST, 0), ratios[:, 1].clip(0, _HEAVIEST)], axis=1)
 
     wording, checked = evidence.wording[rows], (matrix >= 0).sum(axis=1) >= MINIMUM_SOURCES
     for column, source in enumerate(active):
         for side in (0, 1):
-            cast = matrix[:, column] == side
-            support = len(np.unique(wording[cast & checked]))
-            trust = support / (support + _PRIOR_ERRORS / (1 - declared[column]))
-            weights[source, side] += trust * (ratios[column, side] - weights[source, side])
-    return weights.round(4), []
+            if (cast := matrix[:, column] == side).any():
+                # Snorkel's ratio is that of the usual vote, and a weight that of a sure one.
+                fitted = ratios[column, side] / max(np.abs(votes[cast, column]).mean(), 0.25)
+                support = len(np.unique(wording[cast & checked]))
+                trust = support / (support + _PRIOR_ERRORS / (1 - declared[column]))
+                weights[source, side] += trust * (fitted - weights[source, side])
+    most = -_MOST_GAIN * prior_weights(evidence.voters, families)[:, :1]
+    proposing = np.bincount(families.member_of, evidence.proposal.any(axis=0))[:, None] > 0
+    return weights.clip(most * [-1, 0], most * [0, 1] * np.where(proposing, 1, _JUDGE)).round(4), []

@@ -39,8 +39,12 @@ DEFAULT_LFS = {
     "one_sense": "a doubtful wording, settled by the rest of its document",
     "generic_words": "vetoes: disease, drug, severe",
     "junk_aliases": "vetoes: everyday words listed as synonyms",
+    "fragments": "doubts a match that is part of a longer phrase",
+    "sources": "the vocabulary's largest sources, as voters",
+    "hierarchy": "related concepts in the document; classes that are too broad",
     "context": "learns the words around mentions",
 }
+DEFAULT_SETTINGS = {"simstring": {"misspelled_only": True}}
 
 
 def _listed(value: Any) -> Any:
@@ -139,7 +143,7 @@ class Config(_Section):
     corpus: CorpusConfig
     vocabulary: VocabularyConfig
     labeling_functions: NamedSettings = Field(
-        {name: {} for name in DEFAULT_LFS},
+        {name: DEFAULT_SETTINGS.get(name, {}) for name in DEFAULT_LFS},
         description="LFs by name, each with any settings. Those in `lf_folder` need no listing.",
     )
     lf_folder: Located = Field(Path("lfs"), validate_default=True, description="Your own LFs.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from weaklink.errors import InputError
 from weaklink.files.store import files_in
 from weaklink.labeling import registry
-from weaklink.project.config import CONFIG_NAME, CONFIG_VERSION, DEFAULT_LFS
+from weaklink.project.config import CONFIG_NAME, CONFIG_VERSION, DEFAULT_LFS, DEFAULT_SETTINGS
 from weaklink.project.project import Project
 from weaklink.settings import validated
 from weaklink.vocabulary.options import VocabularyOptions
@@ -79,7 +79,7 @@ def init(
     if (root / CONFIG_NAME).exists():
         raise InputError(root / CONFIG_NAME, "a project is already here. Name another folder.")
     options = validated(VocabularyOptions, {"types": types}, "--types")
-    entries = [f"  - {name:<17}# {about}" for name, about in DEFAULT_LFS.items()]
+    entries = [f"  - {_default(name):<16}  # {about}" for name, about in DEFAULT_LFS.items()]
     entries += [_entry(name) for name in dict.fromkeys(lfs) if name not in DEFAULT_LFS]
     config = _CONFIG.format(
         version=CONFIG_VERSION,
@@ -95,6 +95,11 @@ def init(
         ignored.write("\n".join(["", "# These quote notes.", *_IGNORED, "__pycache__/", ""]))
     (root / CONFIG_NAME).write_text(config, encoding="utf-8")
     return Project(root)
+
+
+def _default(name: str) -> str:
+    settings = DEFAULT_SETTINGS.get(name)
+    return f"{name}: {json.dumps(settings)}".replace('"', "") if settings else name
 
 
 def _entry(name: str) -> str:

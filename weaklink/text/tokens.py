@@ -74,17 +74,22 @@ def normalize(text: str) -> str:
     return " ".join(words_of(text))
 
 
-def hash_words(words: list[str]) -> np.ndarray:
-    """Hash folded words as `tokenize` does; shape (words,)."""
+def hash_words(
+    words: Sequence[str], firsts: np.ndarray | None = None, stops: np.ndarray | None = None
+) -> np.ndarray:
+    """Hash each folded word as `tokenize` does, or else each `"".join(words[first:stop])`."""
     codes = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
-    return _hash_pieces(codes, np.cumsum([0, *map(len, words)]))
+    bounds = np.cumsum([0, *map(len, words)])
+    if firsts is None:
+        return _hash_pieces(codes, bounds[:-1], bounds[1:])
+    return _hash_pieces(codes, bounds[firsts], bounds[stops])
 
 
 @njit(cache=True)
-def _hash_pieces(codes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    hashes = np.empty(len(bounds) - 1, np.uint64)
+def _hash_pieces(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    hashes = np.empty(len(starts), np.uint64)
     for piece in range(len(hashes)):
-        hashes[piece] = _hash(codes, bounds[piece], bounds[piece + 1])
+        hashes[piece] = _hash(codes, starts[piece], ends[piece])
     return hashes
 
 

@@ -1,5 +1,6 @@
 """Turn the tables that the readers give into the files of a compiled vocabulary."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -11,26 +12,37 @@ from weaklink.matching.phrases import PhraseIndex, phrase_keys
 from weaklink.text.folding import fold, spell
 from weaklink.text.tokens import MASK, tokenize_all
 from weaklink.vocabulary.index_files import write_mappable
+from weaklink.vocabulary.semantic_types import SEMANTIC_TYPES
 from weaklink.vocabulary.terminology import Terminology
 
 _NAMES_AT_ONCE = 100_000
 
 
-def compile_terminology(terminology: Terminology, folder: Path) -> None:
+def compile_terminology(
+    terminology: Terminology, tuis: Collection[str] | None, folder: Path
+) -> None:
     """Write the concepts, the names that pass the type filter, and the other names."""
     names = terminology.names
     selected = names.filter(names["selected"])
     _write_lexicon(selected, folder / "selected")
     _write_lexicon(names.filter(pc.invert(names["selected"])), folder / "others")
-    write_mappable(folder / "concepts.arrow", _concepts(terminology))
+    write_mappable(folder / "concepts.arrow", concepts := _concepts(terminology))
     write_mappable(folder / "merged.arrow", terminology.merged.sort_by("old"))
     sources = pc.value_counts(selected["source"].cast(pa.string())).to_pylist()
     sources.sort(key=lambda row: (-row["counts"], row["values"]))
     summary = {
         "concepts": pc.count_distinct(selected["cui"].cast(pa.string())).as_py(),
+        "unwanted_types": _unwanted_types(concepts.filter(concepts["selected"]), tuis or ()),
         "sources": {row["values"]: row["counts"] for row in sources},
     }
     write_json(folder / "summary.json", "vocabulary", summary)
+
+
+def _unwanted_types(kept: pa.Table, tuis: Collection[str]) -> list[str]:
+    groups = {SEMANTIC_TYPES[tui].group for tui in tuis}
+    left_out = {t.tui for t in SEMANTIC_TYPES.values() if t.group in groups and t.tui not in tuis}
+    counts = pc.value_counts(pc.list_flatten(kept["types"])).to_pylist()
+    return sorted(left_out & {row["values"] for row in counts if row["counts"] < len(kept) / 10})
 
 
 def _concepts(terminology: Terminology) -> pa.Table:

@@ -1,6 +1,6 @@
 """A set of names, compiled for matching and memory-mapped."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -74,16 +74,16 @@ class Lexicon:
         terms = self.exact.get(tokenize(text).hashes)
         return self.names(terms[0]) if terms else ()
 
-    @cached_property
-    def term_concepts(self) -> np.ndarray:
-        """A number for the concept of each term's first name; shape (terms,)."""
-        cuis = self._columns[0].take(self.name_bounds[:-1])
-        return cuis.dictionary_encode().indices.to_numpy()
+    def term_cuis(self) -> pa.Array:
+        """Return the CUI of each term's first name."""
+        return self._columns[0].take(self.name_bounds[:-1])
 
     def head_counts(self) -> dict[str, int]:
-        """Count the terms that end in each word."""
+        """Count the terms that end in each word, but for inverted ones such as "Tests, Toxicity"."""
         positions, bounds = self.term_words
-        counts = np.bincount(positions[bounds[1:] - 1], minlength=len(self.words))
+        commas = np.cumsum(np.append(0, positions == self.words.index(",").as_py()))
+        heads = positions[bounds[1:] - 1][commas[bounds[1:]] == commas[bounds[:-1]]]
+        counts = np.bincount(heads, minlength=len(self.words))
         return dict(zip(self.words.to_pylist(), counts.tolist(), strict=True))
 
     def term(self, term: int) -> list[str]:
@@ -93,11 +93,18 @@ class Lexicon:
             self.words[at].as_py() for at in positions[bounds[term] : bounds[term + 1]].tolist()
         ]
 
-    def terms(self) -> Iterator[list[str]]:
-        """Yield each term's folded tokens."""
+    def terms(
+        self, *, sizes: range | None = None, ending_in: Collection[str] | None = None
+    ) -> Iterator[tuple[int, list[str]]]:
+        """Yield the number and the folded tokens of each term, or of those that fit."""
         words, (positions, bounds) = self.words.to_pylist(), self.term_words
-        for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
-            yield [words[position] for position in positions[start:stop].tolist()]
+        fits = np.isin(np.diff(bounds), sizes) if sizes else np.ones(len(self), bool)
+        if ending_in is not None:
+            fits &= np.array([word in ending_in for word in words], bool)[positions[bounds[1:] - 1]]
+        terms = np.flatnonzero(fits)
+        columns = (terms.tolist(), bounds[terms].tolist(), bounds[terms + 1].tolist())
+        for term, start, stop in zip(*columns, strict=True):
+            yield term, [words[position] for position in positions[start:stop].tolist()]
 
     @cached_property
     def simstring(self) -> SimStringIndex:

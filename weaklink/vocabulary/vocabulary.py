@@ -20,7 +20,7 @@ from weaklink.vocabulary.options import VocabularyOptions
 from weaklink.vocabulary.semantic_types import SEMANTIC_TYPES, expand_types
 from weaklink.vocabulary.source_files import vocabulary_files
 
-_INDEX_LAYOUT = 2  # raise it when the readers, the tokeniser or the index files change
+_INDEX_LAYOUT = 4  # raise it when the readers, the tokeniser or the index files change
 _REMEMBERED_CONCEPTS = 200_000
 _LINK_THRESHOLD = 0.75
 
@@ -68,7 +68,7 @@ class Vocabulary:
             from weaklink.vocabulary.terminology import read_terminology
 
             with progress("Compiling the vocabulary"):
-                compile_terminology(read_terminology(files, settings), folder)
+                compile_terminology(read_terminology(files, settings), settings.tuis, folder)
 
         return cls(built_once(cache_folder() / f"vocabularies-{_INDEX_LAYOUT}" / key, build))
 
@@ -98,6 +98,11 @@ class Vocabulary:
     def sources(self) -> dict[str, int]:
         """How many names each source gives, largest first."""
         return self._summary["sources"]
+
+    @cached_property
+    def unwanted_types(self) -> frozenset[str]:
+        """The types that the filter leaves out of a group, but that a few kept concepts also have."""
+        return frozenset(self._summary["unwanted_types"])
 
     @cached_property
     def lexicon(self) -> Lexicon:

@@ -1,0 +1,68 @@
+"""`sources`: the vocabulary's sources as separate voters."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+
+from pydantic import Field
+
+from weaklink import Candidate, Document, Judge, LabelingFunction, Vocabulary, Vote
+
+_REST = "others"
+_SAMPLED_TERMS = 1000
+_USUALLY_SHARED = 0.05
+
+
+class Sources(Judge):
+    """Has each source back the names that another source has too, and doubt those that none has.
+
+    It stands for a voter a source, such as `sources.MSH`, for the `largest` ones, and one for the
+    rest. They copy from each other, so they are one family. They abstain on a semantic group
+    whose names all come from one source, and on short forms that the document defines.
+    """
+
+    family: str | None = "sources"
+    precision: float = 0.7
+    largest: int = Field(4, ge=1, le=20)
+    source: str | None = Field(None, description="Only this source's voter.")
+
+    def expand(self) -> Sequence[LabelingFunction]:
+        """Return a voter for each large source, unless there is only one."""
+        names = list(self.vocabulary.sources)
+        if self.source or len(names) < 2:
+            return [self] * bool(self.source)
+        voters = names[: self.largest] + [_REST] * (len(names) > self.largest)
+        return [self.model_copy(update={"name": f"{self.name}.{s}", "source": s}) for s in voters]
+
+    @cached_property
+    def own(self) -> set[str]:
+        """The sources that this voter speaks for."""
+        rest = list(self.vocabulary.sources)[self.largest :]
+        return set(rest) if self.source == _REST else {self.source or ""}
+
+    def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
+        """Vote on each candidate whose wording this source lists for its CUI."""
+        listing = _listing(self.vocabulary)
+        for candidate in candidates:
+            sources = listing(candidate.text, candidate.cui)
+            if not self.own.isdisjoint(sources) and "abbreviations" not in candidate.votes:
+                yield candidate.accept() if len(sources) > 1 else candidate.reject()
+
+
+@cache
+def _listing(vocabulary: Vocabulary) -> Callable[[str, str], set[str]]:
+    """Return a function that gives the sources with a wording for a CUI, where that tells."""
+    lexicon, sampled, shared = vocabulary.lexicon, Counter[str | None](), Counter[str | None]()
+    for term in range(0, len(lexicon), len(lexicon) // _SAMPLED_TERMS + 1):
+        names = lexicon.names(term)
+        group = vocabulary.semantic_group(names[0].cui)
+        sampled[group] += 1
+        shared[group] += len({name.source for name in names}) > 1
+    groups = {group for group in sampled if shared[group] >= _USUALLY_SHARED * sampled[group]}
+
+    @lru_cache(100_000)
+    def listing(text: str, cui: str) -> set[str]:
+        names = lexicon.lookup(text) if vocabulary.semantic_group(cui) in groups else ()
+        return {name.source for name in names if name.cui == cui}
+
+    return listing
