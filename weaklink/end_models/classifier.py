@@ -16,8 +16,10 @@ from weaklink.end_models.features import FeatureTable, Sentences
 from weaklink.end_models.model import LEAST_REPORTED, EndModel
 from weaklink.end_models.names import best_known, names_of, with_names
 from weaklink.end_models.network import cross_entropy
+from weaklink.end_models.phrases import index_phrases, joined
 from weaklink.end_models.settings import ClassifierSettings
 from weaklink.end_models.stored import Arrays
+from weaklink.matching.phrases import PhraseIndex
 from weaklink.text.claims import Attributes, Fragments, Mention
 from weaklink.text.document import Document
 from weaklink.vocabulary.vocabulary import Vocabulary
@@ -66,24 +68,27 @@ class SentenceClassifier(EndModel):
         self._columns = {cui: column for column, cui in enumerate(self.cuis)}
         wordings = {pair: n for pair, n in data.wordings.items() if pair[1] in self._columns}
         names = names_of(vocabulary, self.cuis) if settings.names else []
-        texts, cuis = [text for text, _ in (*wordings, *names)], [c for _, c in (*wordings, *names)]
-        self._cues = Cues.learn(texts, np.array([self._columns[cui] for cui in cuis], int))
+        others = set(best_known(vocabulary, _UNCOVERED * settings.names)) - set(self.cuis)
+        uncovered = names_of(vocabulary, others)
+        texts = [text for text, _ in (*wordings, *names)]
+        known = [*texts, *(text for text, _ in (*data.wordings, *uncovered))]
+        self._phrases = index_phrases(known if settings.phrases else [])
+        own = joined(Sentences.of_texts(texts), self._phrases)
+        self._cues = Cues.learn(
+            own, np.array([self._columns[c] for _, c in (*wordings, *names)], int)
+        )
         self._table = FeatureTable.commonest(
-            self._terms(Sentences.of_texts(texts))[0],
-            (Sentences.of_examples(piece).tokens.hashes for piece in data.pieces()),
+            own.tokens.hashes,
+            (self._read(piece).tokens.hashes for piece in data.pieces()),
             settings.hash_bits,
             settings.features,
         )
-        shares = {}
-        if settings.names:
-            others = set(best_known(vocabulary, _UNCOVERED)) - set(self.cuis)
-            shares = _shares(wordings, names, names_of(vocabulary, others))
+        shares = _shares(wordings, names, uncovered) if settings.names else {}
         lesson = _Lesson(self, data, shares)
         return {self.kind: run_epochs(f"Training {self.kind}", lesson, settings, workspace / "run")}
 
-    def _terms(self, sentences: Sentences) -> tuple[np.ndarray, np.ndarray]:
-        """Return the hashes that the model reads, and the sentence of each."""
-        return sentences.terms(bigrams=False)
+    def _read(self, examples: Sequence[Example]) -> Sentences:
+        return joined(Sentences.of_examples(examples), self._phrases)
 
     def _targets(self, examples: Sequence[Example]) -> Iterator[tuple[int, int, float]]:
         """Yield the probability that a sentence has a concept, wherever it is above 0."""
@@ -107,7 +112,8 @@ class SentenceClassifier(EndModel):
         )
         found: list[tuple[int, float]] = []
         places: list[Fragments] = []
-        for sentences in Sentences.of_document(doc):
+        for part in Sentences.of_document(doc):
+            sentences = joined(part, self._phrases)
             logits = self._logits(sentences)
             for row, column in np.argwhere(logits >= np.log(least / (1 - least))).tolist():
                 probability = 1 / (1 + float(np.exp(-logits[row, column])))
@@ -127,6 +133,7 @@ class SentenceClassifier(EndModel):
         words = {"buckets": self._table.buckets, **self._cues._asdict()}
         return {"cuis": self.cuis, "types": self._types}, {
             "words": words,
+            "phrases": self._phrases.arrays,
             "weights": self._weights,
         }
 
@@ -140,6 +147,7 @@ class SentenceClassifier(EndModel):
         self.cuis, self._types, words = own["cuis"], own["types"], parts["words"]
         self._table = FeatureTable(words["buckets"], self.settings.hash_bits)
         self._cues = Cues(words["keys"], words["anchors"])
+        self._phrases = PhraseIndex(parts["phrases"])
         self._use(parts["weights"])
 
     @abstractmethod
@@ -202,7 +210,7 @@ class _Lesson:
         for start in range(0, len(self._held_out), _SCORED_AT_ONCE):
             batch = self._held_out[start : start + _SCORED_AT_ONCE]
             logits, targets = (
-                model._logits(Sentences.of_examples(batch)),
+                model._logits(model._read(batch)),
                 model._dense_targets(batch),
             )
             loss += float(cross_entropy(np, logits, targets).sum(dtype=float))

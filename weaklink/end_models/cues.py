@@ -1,6 +1,5 @@
 """Where in a sentence a classifier's concept stands, so that its context can be assessed."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,9 +19,8 @@ class Cues(NamedTuple):
     anchors: np.ndarray
 
     @classmethod
-    def learn(cls, wordings: Sequence[str], concepts: np.ndarray) -> Self:
-        """Collect the cues of these wordings, each of the concept with that number."""
-        sentences = Sentences.of_texts(wordings)
+    def learn(cls, sentences: Sentences, concepts: np.ndarray) -> Self:
+        """Collect the cues of wordings, each given as a sentence, and of their concepts' numbers."""
         hashes, owners = sentences.tokens.hashes, sentences.owners
         keys, firsts, key_of = np.unique(combine(hashes, concepts[owners]), True, True)
         _, word_of, sharing = np.unique(hashes[firsts], return_inverse=True, return_counts=True)

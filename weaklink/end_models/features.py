@@ -51,15 +51,6 @@ class Sentences(NamedTuple):
         """The sentence of each token."""
         return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.bounds))
 
-    def terms(self, bigrams: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Return the hash and the sentence of each word, and of each pair of words if asked."""
-        hashes, owners = self.tokens.hashes, self.owners
-        if not bigrams:
-            return hashes, owners
-        together = owners[:-1] == owners[1:]
-        pairs = combine(hashes[:-1], hashes[1:])[together]
-        return np.concatenate([hashes, pairs]), np.concatenate([owners, owners[1:][together]])
-
     def labelled(self, examples: Sequence[Example]) -> Iterator[tuple[int, int, Label]]:
         """Yield the first token and the stop of each label, if these are the examples' texts."""
         origins = np.cumsum([0, *(len(example.text) + 1 for example in examples)]).tolist()

@@ -24,14 +24,11 @@ class LogReg(SentenceClassifier):
     kind, settings_class = "logreg", LogRegSettings
     settings: LogRegSettings
 
-    def _terms(self, sentences: Sentences) -> tuple[np.ndarray, np.ndarray]:
-        return sentences.terms(self.settings.bigrams)
-
     def _counts(self, sentences: Sentences) -> "csr_array":
         """Count each sentence's known terms; shape (sentences, features)."""
         from scipy.sparse import csr_array
 
-        hashes, owners = self._terms(sentences)
+        hashes, owners = sentences.tokens.hashes, sentences.owners
         rows = self._table.rows(hashes)
         entries = np.ones(np.count_nonzero(rows), np.float32), (owners[rows > 0], rows[rows > 0])
         return csr_array(entries, (sentences.size, len(self._table)))
@@ -85,7 +82,7 @@ class _OneVersusRest:
         from sklearn.linear_model import SGDClassifier
 
         model, bias = self._model, self._weights["bias"].copy()
-        counts = model._counts(Sentences.of_examples(examples))
+        counts = model._counts(model._read(examples))
         by_feature = counts.tocsc()
         rows, columns, probabilities = zip(*model._targets(examples), (0, 0, 0.0), strict=True)
         targets = csc_array((probabilities, (rows, columns)), (len(examples), len(bias)))

@@ -14,12 +14,9 @@ class MLP(NeuralClassifier):
     kind, settings_class = "mlp", MLPSettings
     settings: MLPSettings
 
-    def _terms(self, sentences: Sentences) -> tuple[np.ndarray, np.ndarray]:
-        return sentences.terms(self.settings.bigrams)
-
     def _inputs(self, sentences: Sentences) -> list[np.ndarray]:
         """Return each known term's row and sentence. Row 0, once a sentence, is the bias."""
-        hashes, owners = self._terms(sentences)
+        hashes, owners = sentences.tokens.hashes, sentences.owners
         rows, each = self._table.rows(hashes), np.arange(sentences.size, dtype=np.int32)
         rows, owners = np.append(rows[rows > 0], 0 * each), np.append(owners[rows > 0], each)
         return [rows, owners, np.array(sentences.size, np.int32)]

@@ -45,7 +45,7 @@ class NeuralClassifier(SentenceClassifier):
 
     def _optimiser(self) -> Optimiser:
         def arrays(batch: Sequence[Example]) -> tuple[list[np.ndarray], list[np.ndarray]]:
-            return self._inputs(Sentences.of_examples(batch)), [self._dense_targets(batch)]
+            return self._inputs(self._read(batch)), [self._dense_targets(batch)]
 
         return _Descent(self, arrays)
 
@@ -62,7 +62,7 @@ class _Descent:
 
         settings = model.settings
         self._arrays, self._size = arrays, settings.batch_size
-        rates = settings.learning_rate, settings.learning_rate
+        rates = settings.learning_rate, settings.embedding_rate
         self._trainer = Trainer(model, *arrays([Example("any")]), rates, settings.seed)
         self.state, self.restore = self._trainer.state, self._trainer.restore
 

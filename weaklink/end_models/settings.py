@@ -53,12 +53,14 @@ class NetworkSettings(Settings):
 
     batch_size: PositiveInt = Field(128, description="Sentences in a step.")
     learning_rate: float = Field(0.003, gt=0, description="Adam's step size.")
+    embedding_rate: float = Field(0.1, gt=0, description="Adagrad's, for the words' weights.")
 
 
 class ClassifierSettings(Settings):
     """What the sentence classifiers share."""
 
     concepts: PositiveInt = Field(2000, description="How many of the commonest CUIs to cover.")
+    phrases: bool = Field(True, description="Whether a known name of several words is one word.")
     hash_bits: int = Field(24, ge=4, le=26, description="Words are hashed to this many bits.")
     features: PositiveInt = Field(50_000, description="How many of those hashes get weights.")
 
@@ -66,14 +68,12 @@ class ClassifierSettings(Settings):
 class LogRegSettings(ClassifierSettings):
     """`logreg`: a logistic regression on word counts for each CUI."""
 
-    bigrams: bool = Field(True, description="Whether pairs of words count too.")
     penalty: float = Field(1e-5, gt=0, description="The strength of the L1 penalty.")
 
 
 class MLPSettings(ClassifierSettings, NetworkSettings):
     """`mlp`: dense layers over a sentence's hashed words."""
 
-    bigrams: bool = Field(True, description="Whether pairs of words count too.")
     layers: Widths = Field((256,), description="The width of each ReLU layer.")
     dropout: Annotated[tuple[Rate, ...], BeforeValidator(_listed)] = Field(
         (0.1,), min_length=1, description="The rate after each layer. The last one repeats."
@@ -119,4 +119,5 @@ class LinkerSettings(NetworkSettings):
     embed_vocabulary: bool = Field(
         False, description="Whether to copy the vocabulary, which may be licensed, into the model."
     )
+    embedding_rate: float = Field(0.05, gt=0, description="Adagrad's, for the words' weights.")
     batch_size: PositiveInt = Field(64, description="Sentences in a step.")

@@ -11,6 +11,7 @@ from weaklink.end_models.network import Network, Tensor
 from weaklink.end_models.stored import Arrays
 
 _SPREAD = 0.05  # of an embedding's first values
+_EPSILON = 1e-4  # a gradient well below this is noise, and is not scaled up
 _DECAY = 0.3  # an epoch's learning rate is the first's over 1 + _DECAY * epoch
 
 
@@ -66,7 +67,7 @@ class Trainer:
     inputs, targets
         The arrays of any batch. Later ones may differ from them in their first dimensions.
     rates
-        The learning rates of the dense layers and of the embeddings.
+        The learning rates: Adam's for the dense layers, and Adagrad's for the embeddings.
     """
 
     def __init__(
@@ -84,20 +85,24 @@ class Trainer:
             for name, layer in layers.made.items()
             for weight in layer.trainable_weights
         }
-        trained = list(weights.values())
-        adam = _LazyAdam(*rates)
-        adam.build(trained)
-        seeds = [v for layer in layers.made.values() for v in layer.non_trainable_variables]
-        self._variables = weights | {
-            f"state.{at}": variable for at, variable in enumerate([*adam.variables, *seeds])
-        }
+        tables = [weight for weight in weights.values() if weight.name == "embeddings"]
+        dense = [weight for weight in weights.values() if weight.name != "embeddings"]
+        adagrads = [_RowAdagrad(table, rates[1]) for table in tables]
+        adam = keras.optimizers.Adam(rates[0], epsilon=_EPSILON)
+        adam.build(dense)
+        state = [*adam.variables, *(adagrad.squares for adagrad in adagrads)]
+        state += [seed for layer in layers.made.values() for seed in layer.non_trainable_variables]
+        self._variables = weights | {f"state.{at}": held for at, held in enumerate(state)}
 
         def step(pace: Tensor, *batch: Tensor) -> None:
             with tf.GradientTape() as tape:
                 outputs = network.forward(layers, *batch[: len(inputs)])
                 loss = network.loss(layers, outputs, *batch[len(inputs) :])
+            of_dense, of_tables = tape.gradient(loss, [dense, tables])
             adam.learning_rate = pace * rates[0]
-            adam.apply(tape.gradient(loss, trained), trained)
+            adam.apply(of_dense, dense)
+            for adagrad, gradient in zip(adagrads, of_tables, strict=True):
+                adagrad.apply(gradient)
 
         arrays = [np.float32(1), *inputs, *targets]
         shapes = [tf.TensorSpec([None, *a.shape[1:]][: a.ndim], a.dtype) for a in arrays]
@@ -117,24 +122,20 @@ class Trainer:
             self._variables[name].assign(array)
 
 
-class _LazyAdam(keras.optimizers.Adam):
-    """Adam that leaves alone the rows of an embedding that a batch did not read.
+class _RowAdagrad:
+    """Adagrad for an embedding, with one accumulator a row.
 
-    A step then costs what its batch does, however many words have weights. Those rows get no
-    momentum, which would be stale by the time they are read again.
+    A step costs what its batch does, however many rows there are. A rare word learns from its
+    few sentences at once, while a common one's steps shrink.
     """
 
-    def __init__(self, dense_rate: float, embedding_rate: float) -> None:
-        super().__init__(dense_rate, name="adam")
-        self._boost = embedding_rate / dense_rate
+    def __init__(self, table: Any, rate: float) -> None:
+        self._table, self._rate = table, rate
+        self.squares = tf.Variable(tf.zeros((table.shape[0], 1)), trainable=False)
 
-    def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
-        if not isinstance(gradient, tf.IndexedSlices):
-            super().update_step(gradient, variable, learning_rate)
-            return
+    def apply(self, gradient: Any) -> None:
         rows, values = gradient.indices, gradient.values
-        velocity = self._velocities[self._get_variable_index(variable)].value
-        squares = 0.99 * tf.gather(velocity, rows) + 0.01 * tf.square(values)
-        velocity.scatter_update(tf.IndexedSlices(squares, rows))
-        change = self._boost * learning_rate * values * tf.math.rsqrt(squares + self.epsilon**2)
-        variable.scatter_sub(tf.IndexedSlices(change, rows))
+        squares = tf.gather(self.squares, rows) + tf.reduce_mean(values**2, 1, keepdims=True)
+        self.squares.scatter_update(tf.IndexedSlices(squares, rows))
+        change = self._rate * values * tf.math.rsqrt(squares + _EPSILON**2)
+        self._table.value.scatter_sub(tf.IndexedSlices(change, rows))

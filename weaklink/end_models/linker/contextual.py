@@ -15,7 +15,7 @@ from weaklink.end_models.network import Layers, Tensor, Trained, unit
 from weaklink.end_models.stored import Arrays
 
 _WIDTH, _SHARPNESS = 96, 16.0
-_LEARNING_RATES = 0.003, 0.006
+_LEARNING_RATES = 0.003, 0.1
 _BATCH, _RIVALS = 512, 512  # a step tells its spans' concepts from each other and from these
 _FEATURE_DROPOUT, _STATE_DROPOUT = 0.15, 0.5
 _LEAST_STEPS = 10

@@ -78,7 +78,8 @@ class Tagger:
 
     def loss(self, layers: Layers, outputs: tuple[Tensor, Tensor], *targets: Tensor) -> Tensor:
         """Return the spans' weighted cross-entropy."""
-        return layers.ops.mean(cross_entropy(layers.ops, outputs[0], targets[0]) * targets[1])
+        losses = cross_entropy(layers.ops, outputs[0], targets[0]) * targets[1]
+        return layers.ops.sum(losses) / self.settings.batch_size
 
     def tag(self, sentences: Sentences) -> Tagged:
         """Score the spans. One that leaves its sentence or touches a mask cannot be a mention."""
@@ -148,8 +149,9 @@ class TaggerLesson:
 
         self._tagger, self._data, self._names = tagger, data, names
         self._held_out = [example for item in data.held_out for example in examples_of(*item)]
-        rate, seed = tagger.settings.learning_rate, tagger.settings.seed
-        self._trainer = Trainer(tagger, *tagger.arrays([Example("any")]), (rate, rate / 3), seed)
+        settings = tagger.settings
+        rates = settings.learning_rate, settings.embedding_rate
+        self._trainer = Trainer(tagger, *tagger.arrays([Example("any")]), rates, settings.seed)
 
     def state(self) -> Arrays:
         """Return the network's and the optimiser's state."""
