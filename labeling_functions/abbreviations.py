@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from labeling_functions.lexical.english import FUNCTION_WORDS
+from labeling_functions.lexical.senses import sense_finder
 from weaklink import Candidate, Document, Judge, Span, Vote
 
 _IN_BRACKETS = re.compile(r"[(\[] ?(?P<mention>[^()\[\];,\n]{1,80}?) ?(?:[)\]]|[;,]\s)")
@@ -12,6 +13,7 @@ _LONGEST_SHORT_FORM = 10
 _LONGEST_LONG_FORM = 14  # tokens
 _PART_OF_LONG_FORM = 0.4
 _SURE = 0.5
+_UNDEFINED = 0.3
 
 
 class Definition(NamedTuple):
@@ -36,6 +38,7 @@ class Abbreviations(Judge):
         "dropped_words",
         "modifiers",
         "simstring",
+        "short_forms",
     )
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
@@ -48,7 +51,7 @@ class Abbreviations(Judge):
                 else short.text
             )
             if not defined.get(stem):
-                defined[stem] = _senses_of(long, short, candidates)
+                defined[stem] = self._named(long) or _senses_of(long, short, candidates)
         if not defined:
             return
         rivals: dict[object, list[Candidate]] = {}
@@ -58,6 +61,16 @@ class Abbreviations(Judge):
             senses = defined[stem]
             yield from (use.vote(cui, score=score) for cui, score in senses.items())
             yield from (c.reject() for c in rivals.get(use.fragments, ()) if c.cui not in senses)
+        for candidate in candidates:  # a writer who defines short forms would have defined this one
+            text = candidate.text
+            if len(text) <= 4 and text.isupper() and text not in defined:
+                yield candidate.reject(_UNDEFINED)
+
+    def _named(self, long: Span) -> dict[str, float]:
+        """Return the senses of a long form that is itself a name, even inside a longer one."""
+        names = self.vocabulary.lexicon.lookup(long.text)
+        senses = sense_finder(self.vocabulary)
+        return dict(senses.rank([name for name in names if not senses.is_acronym(name)]))
 
 
 def _uses(doc: Document, stems: dict[str, dict[str, float]]) -> Iterator[tuple[Span, str]]:
@@ -76,7 +89,7 @@ def _senses_of(long: Span, short: Span, candidates: Sequence[Candidate]) -> dict
     share = 1.0 if start <= long.start else _PART_OF_LONG_FORM
     senses = {c.cui: c.score * share for c in heads if c.span.start == start}
     listed = {c.cui for c in candidates if c.span.fragments == short.fragments}
-    agreed = listed & {c.cui for c in candidates if c.span.end == long.end and c.score >= 0.25}
+    agreed = listed & {c.cui for c in candidates if c.span.end == long.end and c.score > _SURE}
     return dict.fromkeys(sorted(agreed & senses.keys() or agreed)[:1], 1.0) or senses
 
 

@@ -42,7 +42,14 @@ class Context(Fitted, Judge):
 
     family: str | None = "context"
     precision: float = 0.8
-    learns_from: tuple[str, ...] = ("exact_match", "variants", "generic_words", "junk_aliases")
+    learns_from: tuple[str, ...] = (
+        "exact_match",
+        "variants",
+        "synonyms",
+        "abbreviations",
+        "generic_words",
+        "junk_aliases",
+    )
 
     def fit(self, examples: Sequence[Example], folder: Path) -> None:
         """Fit a logistic regression for each semantic group and fold of CUIs."""

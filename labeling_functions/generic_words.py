@@ -20,10 +20,13 @@ class GenericWords(Judge):
     reads: tuple[str, ...] = ("exact_match", "variants", "synonyms", "dropped_words", "simstring")
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
-        """Veto each span that has only such words."""
-        words = doc.words
+        """Veto each span that has only such words, is a section's header, or starts with "no"."""
+        words, headers = doc.words, {section.start for section in doc.sections if section.name}
         for candidate in candidates:
-            tokens = candidate.span.token_range
-            if all(inflected(words[at]) in _EMPTY for at in tokens):
-                if not (len(tokens) == 1 and words[tokens.start] in FUNCTION_WORDS):  # "ALL"
-                    yield candidate.span.veto()
+            span, tokens = candidate.span, candidate.span.token_range
+            if len(tokens) == 1 and words[tokens.start] in FUNCTION_WORDS:
+                continue  # an acronym, such as "ALL"
+            header = span.start in headers and doc.text[span.end : span.end + 1] in ":\r\n"
+            empty = all(inflected(words[at]) in _EMPTY for at in tokens)
+            if header or empty or span.text[:3] in ("no ", "No "):
+                yield span.veto()

@@ -23,13 +23,16 @@ class JunkAliases(Judge):
         "dropped_words",
         "simstring",
         "abbreviations",
+        "short_forms",
+        "one_sense",
     )
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
-        """Veto each doubtful wording, unless it is a short form that the document defines."""
+        """Veto each doubtful wording, unless it is a short form that the document explains."""
         about_genes = not GENETICS.isdisjoint(doc.words)
         for candidate in candidates:
-            if "abbreviations" not in candidate.votes:
+            explained = candidate.text.isupper() and "one_sense" in candidate.votes
+            if not explained and "abbreviations" not in candidate.votes:
                 if doubt := self.doubt(candidate.text, candidate.cui, about_genes):
                     yield candidate.reject(doubt)
 
@@ -56,6 +59,8 @@ class JunkAliases(Judge):
         zipf = min((everyday.get(word, 0) for word in words_of(text)), default=0)
         if zipf < EVERYDAY or not names:
             return 0.0
+        if zipf >= _VERY_COMMON and vocabulary.semantic_group(cui) == "CHEM":
+            return 0.4  # "lead" and "water" seldom name a drug
         if not preferred and " " not in text and any(name.text.isupper() for name in names):
             return 1.0  # an acronym that some source has put in lower case
         # Where sources could agree, an everyday wording that only one has is not to be trusted.

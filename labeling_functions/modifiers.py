@@ -43,7 +43,7 @@ class Modifiers(Judge):
                 while words[first] in INHERITANCE:
                     first -= 1
                 if first < tokens.start and words[tokens.start + 1] not in INHERITANCE:
-                    score *= 0.6
+                    score *= 0.45
                 if (
                     first == tokens.start
                     and after in ("disease", "syndrome")

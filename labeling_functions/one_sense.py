@@ -27,6 +27,7 @@ class OneSense(Judge):
         "variants",
         "synonyms",
         "dropped_words",
+        "short_forms",
         "abbreviations",
     )
 
@@ -72,17 +73,19 @@ def _borne_out(candidates: Sequence[Candidate]) -> Iterator[Vote]:
             wordings[candidate.cui].add(candidate.text.lower())
             settled.add(candidate.span.fragments)
     for candidate in candidates:
-        if candidate.span.fragments not in settled and not candidate.vetoes:
+        if (
+            candidate.span.fragments not in settled
+            and max(candidate.vetoes.values(), default=0) < 0.5
+        ):
             text, names = candidate.text, wordings[candidate.cui]
-            if text.isupper():
+            if text[:2].isupper() or any(map(str.isdigit, text)) and len(text) < 7:
                 names = {name for name in names if _abbreviates(text.lower(), name)}
-            if names and candidate.score > 0.25 and "abbreviations" not in candidate.votes:
+            if names and candidate.score > 0.2 and "abbreviations" not in candidate.votes:
                 yield candidate.accept(0.9)
 
 
 def _abbreviates(short: str, name: str) -> bool:
     """Say whether a name has all of an acronym's letters, and starts a word with the first."""
     letters = {letter for letter in short if letter.isalnum()}
-    return letters <= set(name) and any(
-        word[0] == short[0] for word in name.replace("-", " ").split()
-    )
+    words = name.replace("-", " ").split()
+    return short not in words and letters <= set(name) and any(w[0] == short[0] for w in words)

@@ -18,7 +18,7 @@ class Sources(Judge):
 
     It stands for a voter a source, such as `sources.MSH`, for the `largest` ones, and one for the
     rest. They copy from each other, so they are one family. They abstain on a semantic group
-    whose names all come from one source, and on short forms that the document defines.
+    whose names all come from one source, and on acronyms, which few sources list.
     """
 
     family: str | None = "sources"
@@ -45,7 +45,7 @@ class Sources(Judge):
         listing = _listing(self.vocabulary)
         for candidate in candidates:
             sources = listing(candidate.text, candidate.cui)
-            if not self.own.isdisjoint(sources) and "abbreviations" not in candidate.votes:
+            if not self.own.isdisjoint(sources) and not candidate.text[:2].isupper():
                 yield candidate.accept() if len(sources) > 1 else candidate.reject()
 
 

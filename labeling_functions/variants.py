@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from labeling_functions.lexical.english import everyday_words
+from labeling_functions.lexical.english import FUNCTION_WORDS, everyday_words
 from labeling_functions.lexical.forms import ADJECTIVE, derived, inflected
 from labeling_functions.lexical.loose import Found, GluedIndex, LooseIndex
 from labeling_functions.lexical.looser_match import LooserMatch
@@ -17,7 +17,7 @@ _ANION, _INFLECTED, _GLUED, _DERIVED = range(4)
 class Variants(LooserMatch):
     """Finds "tumours of the breast", "gall bladder", "valproate" and "hypertensive"."""
 
-    precision: float = 0.75
+    precision: float = 0.7
     reads: tuple[str, ...] = ("exact_match",)
     matches_chemicals = (True, True, True, False)
 
@@ -39,8 +39,19 @@ class Variants(LooserMatch):
     def score(self, way: int, words: list[str]) -> float:
         """Trust a phrase more than a word, and an inflection more than a derivation."""
         if len(words) > 1:
-            return 0.75 if way == _DERIVED else 1.0
-        everyday = everyday_words(self.vocabulary.lexicon).get(words[0], 0) >= EVERYDAY
+            unfinished = "of" in words and ADJECTIVE.search(
+                words[-1]
+            )  # "disorder of mitochondrial"
+            return (
+                0.0
+                if unfinished or words[0] in FUNCTION_WORDS
+                else 0.75
+                if way == _DERIVED
+                else 1.0
+            )
+        zipf = everyday_words(self.vocabulary.lexicon).get(words[0], 0)
         if way == _DERIVED:
-            return 0.75 * bool(ADJECTIVE.search(words[0])) * (not everyday)
-        return 0.6 * (way == _INFLECTED) if everyday else 1.0
+            return 0.75 * bool(ADJECTIVE.search(words[0])) * (zipf < EVERYDAY)
+        if way == _GLUED:
+            return float(not zipf)
+        return 0.6 if zipf >= EVERYDAY else 0.85 if zipf else 1.0

@@ -56,6 +56,8 @@ from .project.predicting import export as export
 from .project.predicting import predict as predict
 from .project.project import Project as Project
 from .project.scaffold import init as init
+from .project.sweeping import sweep as sweep
+from .project.training import embeddings as embeddings
 from .project.training import train as train
 from .reports.building import report as report
 from .reports.tables import Report as Report

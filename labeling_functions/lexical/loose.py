@@ -20,7 +20,7 @@ Found = Iterator[tuple[int, int, tuple[int, ...]]]
 
 _REMEMBERED_WORDS = 500_000
 _TERMS_AT_ONCE = 200_000
-_PAUSE = re.compile(r"[.,;:]\s|\s\(")
+_PAUSE = re.compile(r"[.,;:]\s|\s\(|/")
 
 
 @cache
@@ -44,7 +44,7 @@ class _WordHashes(dict[str, int]):
                 zip(new, hash_words([self.key(word) for word in new]).tolist(), strict=True)
             )
             for word in new:
-                if word in FILLERS or word in ("/", "'"):
+                if word in FILLERS or word == "'":
                     self[word] = int(SKIP)
                 elif not word[:1].isalnum():
                     self[word] = int(self.punctuation if word else BARRIER)

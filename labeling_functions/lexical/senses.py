@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import takewhile
 
-from labeling_functions.lexical.english import FUNCTION_WORDS, everyday_words
+from labeling_functions.lexical.english import FILLERS, FUNCTION_WORDS, everyday_words
 from labeling_functions.lexical.forms import derived
 from weaklink import Name, Vocabulary, words_of
 
@@ -19,6 +20,8 @@ _REMEMBERED = 100_000
 _LONGEST_ACRONYM = 6
 _MOST_LOOSE_SENSES = 3
 _RUNNER_UP, _RELATED = 0.3, 0.7
+_OTHER_HEAD = 0.3
+_AFTER_THE_HEAD = frozenset((",", "of", "in", "to", "with"))
 _CAPITALS = re.compile(r"\b[A-Z]{3,}\b")
 _PLAIN_HEADS = {derived("disease"), derived("disorder")}
 
@@ -62,9 +65,9 @@ class SenseFinder:
             return self.rank(ordinary)
         if size < 2 or not any(map(str.isalpha, written)):
             return ()
-        score = (0.3, 0.5, 0.65)[min(size, 4) - 2]  # the shorter, the more things it stands for
+        score = (0.35, 0.6, 0.7)[min(size, 4) - 2]  # the shorter, the more things it stands for
         if any(name.preferred for name in names):
-            score = max(score, 0.6)
+            score = max(score, 0.7)
         lowered = written.lower()
         if written.isupper() or capitals > 1:
             return self.rank(names, score)
@@ -82,15 +85,24 @@ class SenseFinder:
         Acronyms and everyday words have no variants. An ending tells one chemical from another,
         so some matches must leave `chemicals` out.
         """
-        stems, group = set(map(derived, words_of(written))), self.vocabulary.semantic_group
-        usable: dict[float, list[Name]] = defaultdict(list)
+        words, group = words_of(written), self.vocabulary.semantic_group
+        stems, head = set(map(derived, words)), _head(words)
+        usable: dict[tuple[bool, float], list[Name]] = defaultdict(list)
         for term in terms:
-            own = set(map(derived, self.lexicon.term(term)))
-            closeness = len(stems & own) + 0.5 * bool(own & _PLAIN_HEADS) if len(terms) > 1 else 0
+            own = self.lexicon.term(term)
+            own_stems, own_head = set(map(derived, own)), _head(own)
+            # "breast cancer families" is no "familial breast cancer"
+            same_head = head == own_head or (head not in own_stems and own_head not in stems)
+            closeness = len(stems & own_stems) + 0.5 * bool(own_stems & _PLAIN_HEADS)
             for name in self.lexicon.names(term):
                 if self._has_variants(name, written) and (chemicals or group(name.cui) != "CHEM"):
-                    usable[closeness].append(name)
-        return self.rank(usable[max(usable)], score)[:_MOST_LOOSE_SENSES] if usable else ()
+                    usable[same_head, closeness].append(name)
+        if not usable:
+            return ()
+        best = max(usable)
+        return self.rank(usable[best], score if best[0] else score * _OTHER_HEAD)[
+            :_MOST_LOOSE_SENSES
+        ]
 
     def _has_variants(self, name: Name, written: str) -> bool:
         if self.is_acronym(name):
@@ -121,6 +133,17 @@ class SenseFinder:
             (cui, score * (_RUNNER_UP if place else 1) * (1 if exact[cui] else _RELATED))
             for place, cui in enumerate(ranked)
         )
+
+
+def _head(words: Sequence[str]) -> str:
+    """Return the stem of the noun that a phrase is about.
+
+    >>> [_head(words_of(text)) for text in ("Tumor, Breast", "tumors of the breast", "tumor type II")]
+    ['tumor', 'tumor', 'tumor']
+    """
+    phrase = takewhile(lambda word: word not in _AFTER_THE_HEAD, words)
+    nouns = [w for w in phrase if len(w) > 3 and w not in FILLERS and not w.endswith("ed")]
+    return derived(nouns[-1]) if nouns else ""
 
 
 #: Returns the one `SenseFinder` of a vocabulary, so that LFs share what it remembers.

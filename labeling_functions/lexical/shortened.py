@@ -60,7 +60,10 @@ def without_heads(lexicon: Lexicon) -> Entries:
             and FUNCTION_WORDS.isdisjoint((rest[0], rest[-1]))
         ):
             rare = min(everyday.get(word, 0) for word in rest) < EVERYDAY
-            if rare and users[rest][concepts[term]] >= _TELLING * users[rest].total():
+            if (
+                rare
+                and users[rest][concepts[term]] >= _TELLING / len(rest) ** 2 * users[rest].total()
+            ):
                 yield rest, term
 
 

@@ -34,6 +34,8 @@ for command in (
     results.export,
     results.evaluate,
     project.run,
+    train.sweep,
+    train.embeddings,
     project.lookup,
     setup.setup,
 ):

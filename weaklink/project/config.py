@@ -35,6 +35,7 @@ DEFAULT_LFS = {
     "modifiers": "salts, isomers, modes of inheritance",
     "coordination": "breast and ovarian cancer",
     "simstring": "misspellings",
+    "short_forms": "acronyms that other documents define or spell out",
     "abbreviations": "short forms that the document defines",
     "one_sense": "a doubtful wording, settled by the rest of its document",
     "generic_words": "vetoes: disease, drug, severe",
