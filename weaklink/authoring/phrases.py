@@ -27,6 +27,7 @@ from weaklink.vocabulary.lexicon import Lexicon
 from weaklink.vocabulary.vocabulary import Vocabulary
 
 _LONGEST, _FOLDS, _FEWEST = 3, 3, 2
+_GENERIC = 10  # a lone word that this many names have counts for half
 _SPACES = re.compile(r"[ \t]*\r?\n?[ \t]*|-")
 
 
@@ -39,6 +40,7 @@ class _Phrase:
     count: int = 0
     labeled: int = 0  # how many of them are accepted labels
     unlinked: int = 0  # how many an LF marked as mentions, finding no concept
+    closing: int = 0  # how many are followed by no further content word
     documents: set[str] = field(default_factory=set)
     around: list[str] = field(default_factory=list)
 
@@ -47,13 +49,16 @@ def unlabeled_phrases(shelf: Shelf, vocabulary: Vocabulary) -> pd.DataFrame:
     """Return each `term` with its `count` in a sample of the corpus, its `score` and an example."""
     phrases = _collect(shelf)
     known = np.array([2 * phrase.labeled > phrase.count for phrase in phrases.values()], bool)
-    rows = [
-        (term, own.count, max(score, own.unlinked / own.count), len(own.documents), [own.example])
-        for (term, own), score, is_known in zip(
-            phrases.items(), _scores(phrases, known, vocabulary), known, strict=True
-        )
-        if not is_known and own.count >= _FEWEST
-    ]
+    counts = [*_word_counts(vocabulary.lexicon), *_word_counts(vocabulary.others)]
+    rows = []
+    for (term, own), score in zip(phrases.items(), _scores(phrases, known, counts), strict=True):
+        if 2 * own.labeled <= own.count >= _FEWEST:
+            # A modifier seldom closes a phrase, and a generic noun is part of many names.
+            names = min(counts[0][word] for word in own.words) if len(own.words) == 1 else 0
+            whole = min(1, 2 * own.closing / own.count) / (1 + names / _GENERIC)
+            score = max(score * whole, own.unlinked / own.count)
+            if score:
+                rows.append((term, own.count, score, len(own.documents), [own.example]))
     table = pd.DataFrame(rows, columns=["term", "count", "score", "documents", "examples"])
     value = table["score"] ** 2 * np.sqrt(table["documents"].astype(float))
     ranked = table.iloc[np.argsort(-value.to_numpy(float), kind="stable")].head(5000)
@@ -82,6 +87,7 @@ def _collect(shelf: Shelf) -> dict[str, _Phrase]:
                 own.unlinked += span in unlinked[doc.id]
                 own.documents.add(doc.id)
                 l2, l1, r1, r2 = *words[first : first + 2], *words[stop + 2 : stop + 4]
+                own.closing += not (r1.isalpha() or r1.isdigit()) or r1 in ENGLISH_STOP_WORDS
                 own.around += (f"<{l1}", f"<<{l2}", f">{r1}", f">>{r2}")
     return {term: own for term, own in phrases.items() if own.labeled or own.count >= _FEWEST}
 
@@ -117,13 +123,14 @@ def _word_counts(lexicon: Lexicon) -> tuple[Counter[str], Counter[str]]:
     return anywhere, last
 
 
-def _scores(phrases: dict[str, _Phrase], known: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+def _scores(
+    phrases: dict[str, _Phrase], known: np.ndarray, counts: list[Counter[str]]
+) -> np.ndarray:
     """Return how likely each phrase is to be a mention. With too few labels to learn from, 0."""
     folds = np.array([zlib.crc32(term.encode()) % _FOLDS for term in phrases])
     scores = np.zeros(len(phrases))
     if any(len(set(known[folds != fold])) < 2 or fold not in folds for fold in range(_FOLDS)):
         return scores
-    counts = [*_word_counts(vocabulary.lexicon), *_word_counts(vocabulary.others)]
 
     def features(term: str, phrase: _Phrase) -> Iterator[tuple[str, float]]:
         yield from ((word, 2 / phrase.count) for word in phrase.around)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from weaklink.errors import InputError
 from weaklink.files.tables import read_rows, write_sheet
+from weaklink.label_model.evidence import plain_wording
 from weaklink.label_model.rivals import find_overlaps
 from weaklink.project.answers import add_answers, read_answers
 from weaklink.project.config import CONFIG_NAME
@@ -22,8 +23,8 @@ from weaklink.text.claims import CUI_LESS, bare_cui
 PAIR = ["wording", "cui"]
 DEFAULT_QUESTIONS = 200
 
-_DOUBT = 0.15  # the model is taken to be wrong this often, however sure it is
-_REPEATS = 0.5  # n occurrences in one document count as n to this power
+_DOUBT = 0.1  # the model is taken to be wrong this often, however sure it is
+_REPEATS = 0.75  # n occurrences in one document count as n to this power
 _MERGE_EVERY = 20
 _VERDICTS = dict.fromkeys(("y", "yes", "true", "1", "right", "correct"), True)
 _VERDICTS |= dict.fromkeys(("n", "no", "false", "0", "wrong", "incorrect"), False)
@@ -137,7 +138,8 @@ def import_answers(
             continue
         if said not in _VERDICTS:
             raise InputError(path, "the answer is neither y nor n. Mend it, or clear it.", line)
-        wording, cui = row["wording"].strip(), project.vocabulary.current(bare_cui(row["cui"]))
+        wording = plain_wording(row["wording"].strip())
+        cui = project.vocabulary.current(bare_cui(row["cui"]))
         if not wording or not (cui == CUI_LESS or project.vocabulary.concept(cui)):
             problem = "the wording is empty, or the vocabulary lacks the CUI. Restore the cell."
             raise InputError(path, problem, line)

@@ -109,6 +109,8 @@ class Explainer:
                 moves.append((*self._said(row, families.members(family), added > 0), added))
         if shared := reasons.shared[row]:
             moves.append((lead, "errors that no other source can see", shared))
+        if abs(shared := reasons.shared[row]) > _NOTICEABLE:
+            moves.append(("all sources", "may share an error", shared))
         if answer := reasons.answer[row]:
             moves.append(("review", "an answer on this wording and CUI", answer))
         reached = expit(np.cumsum([move[2] for move in moves])).round(4).tolist()
