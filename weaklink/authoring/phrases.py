@@ -105,6 +105,8 @@ def _places(
         free[marked[span].start : marked[span].stop] = [False] * len(marked[span])
     places = {(tokens.start, tokens.stop) for tokens in marked.values() if tokens}
     for first in np.flatnonzero(free).tolist():
+        if doc.text.endswith("-", 0, doc.token_starts[first]):  # as "like" in "flu-like syndrome"
+            continue
         for last in range(first, min(first + _LONGEST, len(free))):
             gap = doc.token_ends[last - 1], doc.token_starts[last]
             if not free[last] or (last > first and not _SPACES.fullmatch(doc.text, *gap)):

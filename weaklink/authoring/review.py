@@ -30,7 +30,7 @@ _VERDICTS = dict.fromkeys(("y", "yes", "true", "1", "right", "correct"), True)
 _VERDICTS |= dict.fromkeys(("n", "no", "false", "0", "wrong", "incorrect"), False)
 
 
-def _at_stake(labeled: Labeled) -> pd.DataFrame:
+def at_stake(labeled: Labeled) -> pd.DataFrame:
     """List the candidates that an answer could move: those not inside a longer accepted one."""
     evidence = labeled.evidence
     overlaps, taken = find_overlaps(evidence), np.zeros(len(evidence.span_firsts), bool)
@@ -49,7 +49,7 @@ def count_pairs(shelf: Shelf) -> pd.DataFrame:
     sums: list[pd.DataFrame] = []
     places = Commonest(PAIR)
     for labeled in shelf.everything("Counting wordings"):
-        frame = _at_stake(labeled)
+        frame = at_stake(labeled)
         places.add(frame)
         weight = frame.groupby([*PAIR, "doc_id"])["start"].transform("size") ** (_REPEATS - 1)
         frame = frame.assign(weight=weight, accepted_weight=weight * frame["accepted"])

@@ -1,12 +1,13 @@
 """The commands that set a project up and take it as far as its labels."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import weaklink
-from weaklink.cli.options import DEFAULT_CONFIG, Config, Workers
+from weaklink.cli.options import DEFAULT_CONFIG, Config, OptionalConfig, present, Workers
 from weaklink.cli.report import print_report
 from weaklink.cli.tables import print_comparison, print_table
 
@@ -74,7 +75,8 @@ def run(config: Config = DEFAULT_CONFIG, workers: Workers = 1) -> None:
 
 def print_outcome(outcome: "Outcome") -> None:
     """Print the results of a whole run."""
-    print_report(outcome.report.without_text())  # a run's output often ends up in a log
+    # A run's output often ends up in a log, and `print_fit` gives the notes.
+    print_report(replace(outcome.report.without_text(), notes=[]))
     print_fit(outcome.fit)
     typer.echo(f"Report:     {_short(outcome.page)}")
     for folder in outcome.models.values():
@@ -92,3 +94,21 @@ def lookup(
     found = {cui: 1.0} if vocabulary.concept(cui) else vocabulary.similar(name, 0.6)
     rows = [[c, vocabulary.name(c), ",".join(vocabulary.types(c)), fit] for c, fit in found.items()]
     print_table(["CUI", "name", "types", "similarity"], rows[:20])
+
+
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make it.")] = Path("weaklink-demo"),
+    workers: Workers = 1,
+) -> None:
+    """Make a project of synthetic notes and the Human Phenotype Ontology, and run it."""
+    print_outcome(weaklink.run(weaklink.demo_project(folder), workers=workers))
+    typer.echo("The notes are synthetic and model-labelled: these scores only show that it runs.")
+    typer.echo(f"Next, in {folder}: edit lfs/example.py, then weaklink report --html report.html")
+
+
+def doctor(config: OptionalConfig = None) -> None:
+    """Show what is installed, and what each of the project's LFs lacks."""
+    findings = weaklink.doctor(present(config))
+    print_table(["", "", ""], [["FAULT" * f.is_fault, f.subject, f.state] for f in findings])
+    if any(finding.is_fault for finding in findings):
+        raise typer.Exit(1)

@@ -20,11 +20,13 @@ Gold = Annotated[
     typer.Option(help="Annotations to measure against. By default, `evaluation.gold`."),
 ]
 
-_CONCEPTS_AN_LF, _LISTED = 3, 8
+_CONCEPTS_AN_LF, _LISTED = 2, 8
 _HEADERS = {
     "lf": "LF",
     "cui": "CUI",
-    "rival_cui": "rival CUI",
+    "name": "concept",
+    "rival_name": "rival concept",
+    "lfs": "LFs",
     "boundary_conflicts": "boundary",
     "cui_conflicts": "CUI",
     "veto_conflicts": "veto",
@@ -111,6 +113,9 @@ def print_report(found: "Report") -> None:
         f"Accuracy per CUI: each LF's commonest, of {len(found.accuracies):,} in --json and --html",
     )
     conflicts = found.conflicts.drop(columns=["cui", "rival_cui"])
+    for side in ("", "rival_"):
+        named = found.conflicts[[f"{side}name", f"{side}cui"]].astype(str)
+        conflicts[f"{side}name"] = named.iloc[:, 0] + " " + named.iloc[:, 1]
     print_frame(conflicts.groupby("kind").head(_LISTED // 2), "Commonest conflicts")
     gold = summary["gold"]
     on_gold = f", with strict scores on {gold['documents']:,} gold documents" if gold else ""

@@ -146,12 +146,12 @@ def _named(table: pd.DataFrame, vocabulary: Vocabulary) -> pd.DataFrame:
 
 def _findings(fit: Fit, lfs: pd.DataFrame) -> Iterator[str]:
     names, documents = list(lfs.index), fit.record["documents"]
+    if silent := [f"`{name}`" for name in lfs.index[lfs["votes"] == 0]]:
+        yield f"{', '.join(silent)} never {'fire' if silent[1:] else 'fires'} on this corpus."
     rows: Any = lfs.itertuples()
     for lf, original in zip(rows, fit.model.families_.originals, strict=True):
         name, run = lf.Index, fit.record["lfs"][lf.Index]
-        if not lf.votes:
-            yield f"`{name}` never fires on this corpus."
-        elif not lf.coverage:
+        if lf.votes and not lf.coverage:
             yield f"`{name}` votes only on spans that no LF proposes, so it changes nothing."
         elif names[original] != name:
             yield f"`{name}` nearly copies `{names[original]}`, so the two count once."
