@@ -57,10 +57,12 @@ class JunkAliases(Judge):
             return 1.0
         everyday = everyday_words(lexicon)
         zipf = min((everyday.get(word, 0) for word in words_of(text)), default=0)
+        if zipf and not names and vocabulary.semantic_group(cui) == "CHEM":
+            return 0.5  # a common noun that only resembles a chemical's name
         if zipf < EVERYDAY or not names:
             return 0.0
         if zipf >= _VERY_COMMON and vocabulary.semantic_group(cui) == "CHEM":
-            return 0.4  # "lead" and "water" seldom name a drug
+            return 0.5  # "lead" and "water" seldom name a drug
         if not preferred and " " not in text and any(name.text.isupper() for name in names):
             return 1.0  # an acronym that some source has put in lower case
         # Where sources could agree, an everyday wording that only one has is not to be trusted.

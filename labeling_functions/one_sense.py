@@ -71,17 +71,17 @@ def _borne_out(candidates: Sequence[Candidate]) -> Iterator[Vote]:
     for candidate in candidates:
         if candidate.score >= _SURE:
             wordings[candidate.cui].add(candidate.text.lower())
-            settled.add(candidate.span.fragments)
+            settled.update(candidate.span.token_range)
     for candidate in candidates:
         if (
-            candidate.span.fragments not in settled
+            settled.isdisjoint(candidate.span.token_range)
             and max(candidate.vetoes.values(), default=0) < 0.5
         ):
             text, names = candidate.text, wordings[candidate.cui]
             if text[:2].isupper() or any(map(str.isdigit, text)) and len(text) < 7:
                 names = {name for name in names if _abbreviates(text.lower(), name)}
             if names and candidate.score > 0.2 and "abbreviations" not in candidate.votes:
-                yield candidate.accept(0.9)
+                yield candidate.accept(0.85)
 
 
 def _abbreviates(short: str, name: str) -> bool:

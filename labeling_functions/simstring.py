@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from labeling_functions.exact_match import exact_matches
-from labeling_functions.lexical.english import FUNCTION_WORDS, everyday_words
+from labeling_functions.lexical.english import FUNCTION_WORDS, english_words
 from labeling_functions.lexical.senses import sense_finder
 from labeling_functions.lexical.spans import outermost_votes
 from weaklink import Document, LabelingFunction, Vote
@@ -36,7 +36,7 @@ class SimString(LabelingFunction):
     def known_words(self) -> set[str]:
         """The words that are spelled right."""
         lexicon = self.vocabulary.lexicon
-        return {*lexicon.words.to_pylist(), *everyday_words(lexicon)}
+        return {*lexicon.words.to_pylist(), *english_words(lexicon)}
 
     def label(self, doc: Document) -> Iterator[Vote]:
         """Vote for each name, and for the nearest names of each run of words that has any."""
@@ -77,7 +77,11 @@ class SimString(LabelingFunction):
             and differing[0][0] not in self.known_words
         ):
             edits = OSA.distance(*differing[0])
-            if edits == 1 and len(differing[0][0]) > 5:
+            if (
+                edits == 1
+                and len(differing[0][0]) > 5
+                and not self.vocabulary.others.lookup(differing[0][0])
+            ):
                 return 0.8
         return similarity**6 / 2
 

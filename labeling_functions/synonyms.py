@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from labeling_functions.lexical.english import FUNCTION_WORDS
+from labeling_functions.lexical.english import AFFLICTIONS, FUNCTION_WORDS
+from labeling_functions.lexical.forms import inflected
 from labeling_functions.lexical.loose import Found
 from labeling_functions.lexical.looser_match import LooserMatch
 from labeling_functions.lexical.word_classes import ORGAN_TOXICITY, synonym_index
@@ -15,7 +16,7 @@ class Synonyms(LooserMatch):
     Which words are synonyms is mined from the vocabulary's own names.
     """
 
-    precision: float = 0.6
+    precision: float = 0.68
     reads: tuple[str, ...] = ("exact_match", "variants")
     matches_chemicals = (False,)
 
@@ -27,4 +28,6 @@ class Synonyms(LooserMatch):
         """Pass over single words, whose synonyms the vocabulary would list itself."""
         if words[0] in FUNCTION_WORDS or words[-1] in FUNCTION_WORDS:
             return 0.0
-        return float(len(words) > 1 or bool(ORGAN_TOXICITY.search(words[0])))
+        if len(words) == 1:
+            return float(bool(ORGAN_TOXICITY.search(words[0])))
+        return 1.0 if inflected(words[-1]) in AFFLICTIONS else 0.8

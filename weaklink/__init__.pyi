@@ -13,6 +13,7 @@ from .corpus import read_mentions as read_mentions
 from .corpus.offsets import cuts_a_word as cuts_a_word
 from .corpus.options import CorpusOptions as CorpusOptions
 from .corpus.reading import read_annotations as read_annotations
+from .demo import demo_project as demo_project
 from .end_models.model import EndModel as EndModel
 from .end_models.model import end_model as end_model
 from .end_models.model import load_model as load_model
@@ -21,6 +22,7 @@ from .errors import InputError as InputError
 from .errors import LabelingError as LabelingError
 from .errors import NotFittedError as NotFittedError
 from .errors import WeaklinkError as WeaklinkError
+from .errors import WorkerError as WorkerError
 from .files.store import files_in as files_in
 from .files.store import map_array as map_array
 from .files.store import write_arrays as write_arrays
@@ -33,6 +35,7 @@ from .label_model.combiner import MajorityVote as MajorityVote
 from .label_model.combiner import Union as Union
 from .label_model.evidence import Voter as Voter
 from .label_model.model import LabelModel as LabelModel
+from .label_model.supervision import Supervision as Supervision
 from .labeling.candidate import Candidate as Candidate
 from .labeling.candidate import longest_first as longest_first
 from .labeling.decorators import judge as judge
@@ -46,8 +49,10 @@ from .labeling.votes import Votes as Votes
 from .matching.phrases import BARRIER as BARRIER
 from .matching.phrases import SKIP as SKIP
 from .matching.phrases import PhraseIndex as PhraseIndex
+from .matching.pretrained import load_encoder as load_encoder
 from .project.applying import apply as apply
 from .project.applying import read_votes as read_votes
+from .project.doctor import doctor as doctor
 from .project.fit import Fit as Fit
 from .project.fitting import fit_label_model as fit_label_model
 from .project.gold import evaluate as evaluate

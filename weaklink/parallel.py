@@ -1,13 +1,13 @@
-"""Run tasks here, on several cores or on a Dask cluster, with results in order."""
+"""Running tasks here or on several cores, with results in order. `cluster` adds machines."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
-from weaklink.errors import ConfigError
+from weaklink.errors import ConfigError, WorkerError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -15,29 +15,43 @@ Result = TypeVar("Result")
 _TASKS_AHEAD = 2  # for each worker; more would only hold memory
 
 
-@dataclass(frozen=True)
 class Pool:
     """Where tasks run. Without an executor, they run in this process."""
 
-    executor: Executor | None = None
-    size: int = 1
+    def __init__(self, executor: Executor | None = None, size: int = 1) -> None:
+        self.executor, self.size = executor, size
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Yield each task's result in order, reading only a few tasks ahead."""
         if self.executor is None:
             yield from map(function, tasks)
             return
-        running: deque[Future[Result]] = deque()
         try:
-            for task in tasks:
-                running.append(self.executor.submit(function, task))
-                if len(running) > _TASKS_AHEAD * self.size:
-                    yield running.popleft().result()
-            while running:
+            yield from in_order(partial(self.executor.submit, function), tasks, lambda: self.size)
+        except BrokenExecutor as error:
+            if error.__cause__:  # no worker died: a task or a result could not be unpacked
+                raise
+            raise WorkerError(
+                "a worker process died, most often for want of memory. Run the command again "
+                "with fewer `--workers`: the votes that were stored are kept."
+            ) from None
+
+
+def in_order(
+    submit: Callable[[Task], Future[Result]], tasks: Iterable[Task], workers: Callable[[], int]
+) -> Iterator[Result]:
+    """Yield the tasks' results in order, submitting just enough of them to keep workers busy."""
+    running: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            running.append(submit(task))
+            if len(running) > _TASKS_AHEAD * workers():
                 yield running.popleft().result()
-        finally:
-            for future in running:
-                future.cancel()
+        while running:
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
 
 
 @contextmanager

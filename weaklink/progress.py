@@ -1,27 +1,51 @@
 """Progress bars on stderr, or a log line where nobody is watching."""
 
 import logging
+import multiprocessing
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 logger = logging.getLogger(__name__)
+
+_shown: list["Progress"] = []
 
 
 @contextmanager
 def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a bar by some amount, out of `total` if that is known."""
-    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+    if multiprocessing.parent_process():
+        # A worker draws no bar, and of its log only the warnings are shown.
+        logger.warning("%s", description)
+        yield lambda amount: None
+    elif sys.stderr.isatty() or "ipykernel" in sys.modules:
+        with _display() as bars:
+            task = bars.add_task(description, total=total)
+            yield lambda amount: bars.advance(task, amount)
+            bars.update(task, total=1, completed=1)
+    else:
         logger.info("%s", description)
         yield lambda amount: None
+
+
+@contextmanager
+def _display() -> Iterator["Progress"]:
+    """Yield the bars that are being shown, so that a step within a step gets one more."""
+    if _shown:
+        yield _shown[0]
         return
-
     from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress, TimeElapsedColumn
+    from rich.progress import Progress, TextColumn, TimeElapsedColumn
 
-    columns = (*Progress.get_default_columns(), TimeElapsedColumn())
+    title = TextColumn("{task.description}", markup=False)
+    columns = (title, *Progress.get_default_columns()[1:], TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bars:
-        task = bars.add_task(escape(description), total=total)
-        yield lambda amount: bars.advance(task, amount)
-        bars.update(task, total=1, completed=1)
+        _shown.append(bars)
+        try:
+            yield bars
+        finally:
+            _shown.clear()

@@ -30,16 +30,28 @@ DIGITS = {word: str(at // 3 + 1) for at, word in enumerate(_listed("number"))}
 
 @cache
 def everyday_words(lexicon: Lexicon) -> Mapping[str, float]:
-    """Return the Zipf frequency of the 30,000 commonest words: 3 is once in a million, 6 in a thousand.
+    """Return the Zipf frequency of the 30,000 commonest words: 3 is once in a million words."""
+    return _frequencies(lexicon, 3.0)
 
-    The list is wordfreq's. It is kept beside the lexicon, since that library is slow to import.
-    """
+
+@cache
+def english_words(lexicon: Lexicon) -> Mapping[str, float]:
+    """Return the 90,000 commonest words: rare ones too, but none so rare as a misspelling."""
+    return _frequencies(lexicon, 2.0)
+
+
+def _frequencies(lexicon: Lexicon, least: float) -> dict[str, float]:
+    """Return wordfreq's list, which is kept beside the lexicon as that library is slow to load."""
 
     def build() -> dict[str, np.ndarray]:
         from wordfreq import get_frequency_dict
 
-        shares = get_frequency_dict("en", "small")
-        return {"words": np.array(list(shares)), "zipf": np.log10(list(shares.values())) + 9}
+        shares = get_frequency_dict("en", "large")
+        zipf = (np.log10(list(shares.values())) + 9).round(2)
+        return {
+            "words": np.array(list(shares)[: (zipf >= least).sum()]),
+            "zipf": zipf[zipf >= least],
+        }
 
-    arrays = lexicon.derived("everyday-words-1", build)
+    arrays = lexicon.derived(f"english-words-{least}", build)
     return dict(zip(arrays["words"].tolist(), arrays["zipf"].tolist(), strict=True))

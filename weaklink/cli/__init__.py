@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 
 for command in (
+    project.demo,
     project.init,
     project.apply,
     project.fit_label_model,
@@ -38,6 +39,7 @@ for command in (
     train.embeddings,
     project.lookup,
     setup.setup,
+    project.doctor,
 ):
     app.command()(command)
 app.add_typer(lf.app, name="lf")
@@ -67,7 +69,7 @@ def main() -> None:
     try:
         app(prog_name="weaklink")
     except WeaklinkError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(" ".join([f"error: {error}", *getattr(error, "__notes__", ())]))
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         cause = os.strerror(error.errno) if error.errno else error

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import weaklink
-from weaklink.cli.options import DEFAULT_CONFIG, Config, OptionalConfig, present, Workers
+from weaklink.cli.options import DEFAULT_CONFIG, Config, OptionalConfig, Scheduler, Workers, present
 from weaklink.cli.report import print_report
 from weaklink.cli.tables import print_comparison, print_table
 
@@ -31,9 +31,11 @@ def init(
     typer.echo(f"Wrote {folder / DEFAULT_CONFIG}. Next, in that folder: weaklink fit-label-model")
 
 
-def apply(config: Config = DEFAULT_CONFIG, workers: Workers = 1) -> None:
+def apply(
+    config: Config = DEFAULT_CONFIG, workers: Workers = 1, scheduler: Scheduler = None
+) -> None:
     """Run the LFs over the corpus. Only what has changed runs again."""
-    runs = weaklink.apply(config, workers=workers).runs
+    runs = weaklink.apply(config, workers=workers, scheduler=scheduler).runs
     rows = [
         [
             name,
@@ -45,9 +47,11 @@ def apply(config: Config = DEFAULT_CONFIG, workers: Workers = 1) -> None:
     print_table(["LF", "votes", ""], rows)
 
 
-def fit_label_model(config: Config = DEFAULT_CONFIG, workers: Workers = 1) -> None:
+def fit_label_model(
+    config: Config = DEFAULT_CONFIG, workers: Workers = 1, scheduler: Scheduler = None
+) -> None:
     """Estimate each LF's accuracy per CUI, and write probabilistic labels."""
-    print_fit(weaklink.fit_label_model(config, workers=workers))
+    print_fit(weaklink.fit_label_model(config, workers=workers, scheduler=scheduler))
 
 
 def print_fit(fit: "weaklink.Fit") -> None:
@@ -75,8 +79,8 @@ def run(config: Config = DEFAULT_CONFIG, workers: Workers = 1) -> None:
 
 def print_outcome(outcome: "Outcome") -> None:
     """Print the results of a whole run."""
-    # A run's output often ends up in a log, and `print_fit` gives the notes.
-    print_report(replace(outcome.report.without_text(), notes=[]))
+    # A run's output often ends up in a log, and has the notes and warnings already.
+    print_report(replace(outcome.report.without_text(), notes=[], warnings=[]))
     print_fit(outcome.fit)
     typer.echo(f"Report:     {_short(outcome.page)}")
     for folder in outcome.models.values():
@@ -97,7 +101,9 @@ def lookup(
 
 
 def demo(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make it.")] = Path("weaklink-demo"),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make it.")] = Path(
+        "weaklink-demo"
+    ),
     workers: Workers = 1,
 ) -> None:
     """Make a project of synthetic notes and the Human Phenotype Ontology, and run it."""

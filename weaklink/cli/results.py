@@ -9,7 +9,15 @@ from typing import Annotated
 import typer
 
 import weaklink
-from weaklink.cli.options import DEFAULT_CONFIG, Config, Json, Workers
+from weaklink.cli.options import (
+    DEFAULT_CONFIG,
+    Config,
+    Json,
+    OptionalConfig,
+    Scheduler,
+    Workers,
+    present,
+)
 from weaklink.cli.tables import print_scores
 
 logger = logging.getLogger(__name__)
@@ -38,9 +46,11 @@ Rejected = Annotated[bool, typer.Option("--rejected", help="Also write rejected 
 
 def predict(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Files or folders of notes.")
+        list[str], typer.Argument(metavar="PATH...", help="Files, folders or fsspec URLs of notes.")
     ],
-    output: Output,
+    output: Annotated[
+        str, typer.Option("--output", "-o", help="The file, folder or fsspec URL to write.")
+    ],
     model: Annotated[
         str, typer.Option(help="label-model, majority-vote, union, lf:NAME or a trained end model.")
     ] = "label-model",
@@ -49,6 +59,7 @@ def predict(
     rejected: Rejected = False,
     config: Config = DEFAULT_CONFIG,
     workers: Workers = 1,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find concepts in notes with a model."""
     count = weaklink.predict(
@@ -60,6 +71,7 @@ def predict(
         level=level.value,
         rejected=rejected,
         workers=workers,
+        scheduler=scheduler,
     )
     typer.echo(f"Wrote {count:,} predictions to {output}.")
 
@@ -101,16 +113,13 @@ def evaluate(
     vocabulary: Annotated[
         list[Path] | None, typer.Option(help="Gives merged ids and types, outside a project.")
     ] = None,
-    config: Annotated[
-        Path | None,
-        typer.Option("--config", "-c", help="By default ./weaklink.yaml, if there is one."),
-    ] = None,
+    config: OptionalConfig = None,
 ) -> None:
     """Score predictions against gold: strict, relaxed and by document."""
     scores = weaklink.evaluate(
         gold,
         predictions,
-        config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None),
+        present(config),
         gold_types=gold_type or None,
         vocabulary=weaklink.Vocabulary.load(vocabulary, types="all") if vocabulary else None,
         within=within or (),

@@ -21,6 +21,7 @@ def print_table(
     table = Table(
         title=title and Text(title), box=box.SIMPLE_HEAD, title_justify="left", pad_edge=False
     )
+    table.show_header = any(header)
     for at, name in enumerate(header):
         numeric = any(isinstance(row[at], int | float) for row in rows)
         table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")

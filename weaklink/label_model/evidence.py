@@ -118,31 +118,37 @@ class Evidence:
         return self.text ^ hash_words(self.cuis)[self.cui]
 
     @cached_property
-    def covered(self) -> np.ndarray:
-        """Shape (candidates, LFs): whether the LF ran on the document and looks for the type."""
-        covered = np.ones(self.stance.shape, bool)
-        for column, voter in enumerate(self.voters):
-            if skipped := set(self.votes.skipped.get(voter.name, ())):
-                ran = np.array([doc_id not in skipped for doc_id in self.votes.doc_ids])
-                covered[:, column] = ran[self.doc]
-            if voter.types and self.vocabulary:
-                typed = [self.vocabulary.has_type(cui, *voter.types) for cui in self.cuis]
-                covered[:, column] &= np.array(typed, bool)[self.cui]
+    def unlinked(self) -> np.ndarray:
+        """Which candidates are for `CUI_LESS`."""
+        return np.array([cui == CUI_LESS for cui in self.cuis], bool)[self.cui]
+
+    def covered(self, lf: int) -> np.ndarray:
+        """Say for which candidates an LF ran on the document and looks for the semantic type."""
+        voter, covered = self.voters[lf], np.ones(len(self), bool)
+        if skipped := set(self.votes.skipped.get(voter.name, ())):
+            covered = np.array([doc_id not in skipped for doc_id in self.votes.doc_ids])[self.doc]
+        if voter.types and self.vocabulary:
+            typed = [self.vocabulary.has_type(cui, *voter.types) for cui in self.cuis]
+            covered &= np.array(typed, bool)[self.cui]
         return covered
+
+    def untouched(self, lf: int) -> np.ndarray:
+        """Say of which candidates an LF read the span and marked no part."""
+        doc, start, end, marker = self._marks
+        own = (marker == lf) & (end > 0)
+        starts, ends = (np.sort(position(doc[own], at[own])) for at in (start, end))
+        begun = np.searchsorted(starts, position(self.doc, self.end))
+        ended = np.searchsorted(ends, position(self.doc, self.start), "right")
+        return (begun == ended) & (self.end > 0) & (self.stance[:, lf] == 0) & self.covered(lf)
 
     @cached_property
     def passed_over(self) -> np.ndarray:
-        """Shape (candidates, LFs): an exhaustive LF read the span and marked no part of it."""
+        """Shape (candidates, LFs): an exhaustive LF left the span `untouched`."""
         passed = np.zeros(self.stance.shape, bool)
-        doc, start, end, lf = self._marks
-        for column, voter in enumerate(self.voters):
+        for lf, voter in enumerate(self.voters):
             if voter.exhaustive:
-                own = (lf == column) & (end > 0)
-                starts, ends = (np.sort(position(doc[own], at[own])) for at in (start, end))
-                begun = np.searchsorted(starts, position(self.doc, self.end))
-                ended = np.searchsorted(ends, position(self.doc, self.start), "right")
-                passed[:, column] = (begun == ended) & (self.end > 0)
-        return passed & self.covered & (self.stance == 0)
+                passed[:, lf] = self.untouched(lf)
+        return passed
 
     @cached_property
     def chose_another(self) -> np.ndarray:

@@ -26,7 +26,7 @@ _SAMPLE_VOTES = 500_000  # families and Snorkel's weights come from a sample of 
 _KNOWN = 6.0  # the log-odds that a person's answer or a gold label gives
 _FEW_CANDIDATES = 200
 _BACKS = 0.2
-_VISIBLE = 0.5  # the share of a source's errors that other sources can see
+_VISIBLE = 0.25  # the share of a source's errors that other sources can see
 
 
 class Reasons(NamedTuple):
@@ -281,7 +281,7 @@ def _rival_odds(
     if not len(evidence):
         return odds
     backing = np.zeros((len(evidence), family.max() + 1), np.float32)
-    np.maximum.at(backing, (candidate, family), odds.astype(np.float32))
+    np.maximum.at(backing, (candidate, family), np.float32(odds * ~evidence.unlinked[candidate]))
     on_span = np.maximum.reduceat(backing, evidence.span_firsts)[evidence.span]
     rivals = np.where((backing == 0) & (evidence.end > 0)[:, None], on_span, 0)
     return rivals.max(axis=1)[candidate]

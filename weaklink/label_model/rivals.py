@@ -61,13 +61,17 @@ def resolve(
 
     A span is as likely as its best candidate, and its CUIs share that by their odds. Spans that
     cross weigh on each other. A span inside a longer one gets only what the longer leaves, and
-    takes nothing from it. Returns the probabilities, and which candidates are accepted: those
+    takes nothing from it. A span is CUI-less only if no part of it is linked. Returns the probabilities, and which candidates are accepted: those
     that reach `threshold` and have no likelier accepted rival.
     """
     if not len(evidence):
         return alone, np.zeros(0, bool)
     alone = np.minimum(alone, _CERTAIN)
     span, firsts, overlaps = evidence.span, evidence.span_firsts, find_overlaps(evidence)
+    if evidence.unlinked.any():
+        linked = np.maximum.reduceat(alone * ~evidence.unlinked, firsts)
+        np.maximum.at(linked, overlaps.longer, linked[overlaps.shorter])
+        alone = np.where(evidence.unlinked, alone * (1 - linked[span]) ** 2, alone)
     odds = alone / (1 - alone)
     share = odds / np.maximum(np.add.reduceat(odds, firsts), 1e-300)[span]
     best = np.maximum.reduceat(alone, firsts)

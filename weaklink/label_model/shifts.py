@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 #: Prior standard deviations of the terms for an LF, a semantic type and a CUI.
-SPREADS = (0.35, 0.2, 0.6)
+SPREADS = (0.25, 0.3, 0.6)
 #: Where the log-odds of a discredited LF start, instead of at its declared precision.
 DISCREDITED = -7.0
 #: A term is estimated as if from at most this many votes, as the ratios are only roughly right.

@@ -10,7 +10,7 @@ import numpy as np
 #: Snorkel's moment equations have no solution for fewer columns.
 MINIMUM_SOURCES = 3
 
-_EPOCHS = 300
+_EPOCHS = 200
 
 
 def conditional_probabilities(
@@ -42,7 +42,7 @@ def conditional_probabilities(
             prec_init=precisions.tolist(),
             n_epochs=_EPOCHS,
             optimizer="adam",
-            lr=0.01,
+            lr=0.02,
             seed=0,
             progress_bar=False,
         )

@@ -9,8 +9,9 @@ from weaklink.label_model.families import Families
 from weaklink.label_model.shifts import logit
 from weaklink.label_model.snorkel_fit import MINIMUM_SOURCES, conditional_probabilities
 
-#: Silence of an exhaustive LF is a veto with this score: any tagger misses many mentions.
-_PASSED_OVER = 0.4
+#: Silence is a veto with these scores: from an exhaustive LF, and from a source that usually finds
+#: what the candidate's proposer does. They are mild, since LFs are written to cover others' gaps.
+_EXHAUSTIVE, _EXPECTED = 0.25, 0.5
 #: A declared precision is worth as many wordings as it takes to see this many errors.
 _PRIOR_ERRORS = 10
 #: Sources share some errors, which Snorkel takes for truth, so a weight may grow only this much.
@@ -31,11 +32,23 @@ def source_votes(evidence: Evidence, families: Families, *, silence: bool = True
         members = families.members(family)
         stance = evidence.stance[:, members]
         against, in_favour = stance.min(axis=1), stance.max(axis=1)
-        passed = -_PASSED_OVER * silence * evidence.passed_over[:, members].any(axis=1)
+        passed = -_silence(evidence, families, family) if silence else 0
         votes[:, family] = np.where(
             against < 0, against, np.where(in_favour > 0, in_favour, passed)
         )
     return votes
+
+
+def _silence(evidence: Evidence, families: Families, family: int) -> np.ndarray:
+    """Return the score of the veto that a source's silence on each candidate amounts to."""
+    members = families.members(family)
+    score = _EXHAUSTIVE * evidence.passed_over[:, members].any(axis=1)
+    if expecting := [
+        lf for one, other in families.expected if other == family for lf in families.members(one)
+    ]:
+        untouched = np.all([evidence.untouched(lf) for lf in members], axis=0)
+        score += _EXPECTED * (untouched & evidence.proposal[:, expecting].any(axis=1))
+    return score
 
 
 def two_sided(votes: np.ndarray) -> np.ndarray:

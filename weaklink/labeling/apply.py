@@ -18,7 +18,7 @@ from weaklink.files.store import atomic_folder, content_digest, digest, read_jso
 from weaklink.labeling.function import Example, Fitted
 from weaklink.labeling.graph import Graph, Node, States, candidates_of, skipped_ids
 from weaklink.labeling.user_code import describe_error, place_of
-from weaklink.labeling.vote_store import Stamp, VoteStore, files_unchanged
+from weaklink.labeling.vote_store import Stamp, VoteStore
 from weaklink.labeling.votes import from_table, to_table
 from weaklink.parallel import Pool
 from weaklink.progress import progress
@@ -90,7 +90,8 @@ def apply_graph(
                 ready.append(node.name)
                 if isinstance(node.lf, Fitted):
                     applied.states[node.name] = _fit(node, corpus, store, fitted, applied)
-        task = partial(_apply_to_shard, get_graph, corpus.folder, store, ready, applied.states)
+        keys = {name: graph.nodes[name].key for name in ready}
+        task = partial(_apply_to_shard, get_graph, corpus.folder, store, keys, applied.states)
         with progress(f"Applying {len(ready)} LFs", len(corpus)) as advance:
             for members, stamps in zip(shards.values(), pool.map(task, shards), strict=True):
                 for name, (stamp, ran) in stamps.items():
@@ -110,8 +111,8 @@ def apply_frozen(
     pool: Pool,
 ) -> None:
     """Bring some LFs' stored votes on some shards up to date, without fitting any LF."""
-    names = [node.name for node in get_graph().upstream(lfs)]
-    task = partial(_apply_to_shard, get_graph, corpus, store, names, states)
+    keys = {node.name: node.key for node in get_graph().upstream(lfs)}
+    task = partial(_apply_to_shard, get_graph, corpus, store, keys, states)
     with progress("Checking the votes", len(shards)) as advance:
         for _ in pool.map(task, shards):
             advance(1)
@@ -121,19 +122,22 @@ def _apply_to_shard(
     get_graph: Callable[[], Graph],
     corpus: Path,
     store: VoteStore,
-    names: Sequence[str],
+    keys: Mapping[str, str],
     states: States,
     shard: str,
 ) -> dict[str, tuple[Stamp, bool]]:
-    """Return each LF's stamp on the shard, and whether it had to run."""
+    """Return each LF's stamp on the shard, and whether it had to run.
+
+    `keys` has each LF's `Node.key`, which a worker with a copy of the project would not arrive at.
+    """
     graph, docs = get_graph(), cache(partial(read_shard, corpus, shard))
     votes: dict[str, Sequence[list[Vote] | None]] = {}
     stamps = {}
-    for node in (graph.nodes[name] for name in names):
+    for node in (graph.nodes[name] for name in keys):
         read = {name: store.stamp(name, shard).digest for name in node.reads}
-        key = digest(node.key, read, states[node.name].name if node.name in states else None)
+        key = digest(keys[node.name], read, states[node.name].name if node.name in states else None)
         stamp, _ = store.intact(node.name, shard) or (None, None)
-        if stamp and stamp.key == key and files_unchanged(stamp.files):
+        if stamp and stamp.key == key and node.files_unchanged(stamp.files):
             stamps[node.name] = (stamp, False)
             continue
         for name in set(node.reads) - set(votes):
@@ -143,7 +147,7 @@ def _apply_to_shard(
         votes[node.name] = cast.votes
         stamp = Stamp(
             key=key,
-            files=_hashes(node.files_read),
+            files=node.file_hashes(),
             documents=len(docs()),
             votes=0,
             skipped=skipped_ids(docs(), cast.votes),
@@ -156,10 +160,6 @@ def _apply_to_shard(
     return stamps
 
 
-def _hashes(files: set[str]) -> dict[str, str]:
-    return {name: content_digest(Path(name)) for name in sorted(files)}
-
-
 def _fit(node: Node, corpus: StoredCorpus, store: VoteStore, root: Path, applied: Applied) -> Path:
     """Return the folder with the LF's state, named by its content. Fit the LF if it is stale."""
     assert isinstance(node.lf, Fitted)
@@ -170,7 +170,7 @@ def _fit(node: Node, corpus: StoredCorpus, store: VoteStore, root: Path, applied
     try:
         record = read_json(folder / "fit.json", "fitted-lf")
         whole = content_digest(folder / record["state"]) == record["state"]
-        if whole and record["key"] == key and files_unchanged(record["files"]):
+        if whole and record["key"] == key and node.files_unchanged(record["files"]):
             return folder / record["state"]
     except (InputError, KeyError):
         pass
@@ -188,7 +188,7 @@ def _fit(node: Node, corpus: StoredCorpus, store: VoteStore, root: Path, applied
             raise LabelingError(f"{place_of(error)}: {problem}. Mend it or remove it.") from None
         state = content_digest(scratch / "state")
         shutil.move(scratch / "state", scratch / state)
-        record = {"key": key, "state": state, "files": _hashes(node.files_read)}
+        record = {"key": key, "state": state, "files": node.file_hashes()}
         write_json(scratch / "fit.json", "fitted-lf", record)
     return folder / state
 

@@ -14,10 +14,10 @@ from weaklink.labeling.candidate import Candidate
 from weaklink.labeling.decorators import NotAVerdictError
 from weaklink.labeling.function import Judge, LabelingFunction
 from weaklink.labeling.registry import definition_of
-from weaklink.labeling.time_limit import TimeIsUp, time_limit
 from weaklink.labeling.user_code import describe_error, place_of
 from weaklink.text.claims import CUI_LESS, NOT_ASSESSED, Vote, bare_cui
 from weaklink.text.document import Document, Span
+from weaklink.time_limit import TimeIsUp, time_limit
 
 #: Seconds that an LF may take for each document of up to this many characters.
 DEFAULT_TIME_LIMIT = 120.0

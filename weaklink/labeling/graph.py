@@ -4,17 +4,19 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from os.path import normpath
 from pathlib import Path
 
 import pyarrow as pa
 
 from weaklink.errors import ConfigError
-from weaklink.files.store import digest
+from weaklink.files.store import content_digest, digest
 from weaklink.labeling.candidate import Candidate, gather
 from weaklink.labeling.casting import DEFAULT_TIME_LIMIT, Cast, Caster
 from weaklink.labeling.fingerprint import Fingerprint, fingerprint
 from weaklink.labeling.function import Fitted, Judge, LabelingFunction
 from weaklink.labeling.user_code import watching_reads
+from weaklink.labeling.vote_store import files_unchanged
 from weaklink.labeling.votes import SCHEMA, Votes, to_table
 from weaklink.text.claims import Vote
 from weaklink.text.document import Document
@@ -87,6 +89,18 @@ class Node:
         with self.watched():
             return self._casters[state].cast(docs, candidates)
 
+    def file_hashes(self) -> dict[str, str]:
+        """Hash the files that it has read, by paths that survive moving the project."""
+        root, files = self._graph.root, sorted(Path(normpath(name)) for name in self.files_read)
+        return {
+            str(file.relative_to(root) if file.is_relative_to(root) else file): content_digest(file)
+            for file in files
+        }
+
+    def files_unchanged(self, hashes: Mapping[str, str]) -> bool:
+        """Say whether each file is as `file_hashes` once found it."""
+        return files_unchanged(self._graph.root, hashes)
+
     @contextmanager
     def watched(self) -> Iterator[None]:
         """Add to `files_read` the files that the user's code in the block depends on."""
@@ -121,8 +135,9 @@ class Graph:
         *,
         time_limit: float = DEFAULT_TIME_LIMIT,
         read_on_import: Mapping[str, set[str]] | None = None,
+        root: Path = Path(),
     ) -> None:
-        self.vocabulary, self.time_limit = vocabulary, time_limit
+        self.vocabulary, self.time_limit, self.root = vocabulary, time_limit, root
         self.read_on_import = read_on_import or {}
         self.nodes: dict[str, Node] = {}
         for lf in (voter for entry in lfs for voter in entry.using(vocabulary).expand()):

@@ -28,9 +28,9 @@ class Stamp(NamedTuple):
     digest: str = ""  # of the votes: LFs downstream run again only if this changes
 
 
-def files_unchanged(files: Mapping[str, str]) -> bool:
+def files_unchanged(root: Path, files: Mapping[str, str]) -> bool:
     """Say whether each file still has the recorded hash."""
-    return all(content_digest(Path(name)) == recorded for name, recorded in files.items())
+    return all(content_digest(root / name) == recorded for name, recorded in files.items())
 
 
 class VoteStore:

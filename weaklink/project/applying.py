@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from weaklink.labeling.apply import Applied, LFRun, apply_graph
 from weaklink.labeling.votes import Votes
-from weaklink.parallel import Pool, open_pool
+from weaklink.parallel import Pool
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.project import Project, ProjectLike
+from weaklink.project.shipping import open_workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,10 +17,15 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-def apply(project: ProjectLike = CONFIG_NAME, *, workers: int = 1) -> Applied:
-    """Run the LFs whose code, settings, resources or documents have changed, and store the votes."""
+def apply(
+    project: ProjectLike = CONFIG_NAME, *, workers: int = 1, scheduler: str | None = None
+) -> Applied:
+    """Run the LFs whose code, settings, resources or documents have changed, and store the votes.
+
+    They run in `workers` processes here, or on the Dask cluster whose `scheduler` has this address.
+    """
     project = Project.open(project)
-    with project.writing(), open_pool(workers) as pool:
+    with project.writing(), open_workers(project, workers, scheduler, [project.marker]) as pool:
         return apply_with(project, pool)
 
 

@@ -126,12 +126,12 @@ class Fit:
         changed = [name for name in then | now if then.get(name) != now.get(name)]
         files = self.record["files"].items()
         root = self.project.root
-        return changed + [
-            name for name, held in files if not files_unchanged({str(root / name): held})
-        ]
+        return changed + [name for name, held in files if not files_unchanged(root, {name: held})]
 
     def require_current(self) -> None:
         """Refuse a model whose LFs have changed, and point out one whose corpus has."""
+        if self.project.is_replica:
+            return
         if changed := self.changes():
             raise NotFittedError(
                 f"the label model is out of date, as these have changed: {', '.join(changed)}. "

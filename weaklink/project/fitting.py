@@ -27,7 +27,7 @@ from weaklink.label_model.evidence import Voter
 from weaklink.label_model.model import LabelModel
 from weaklink.label_model.supervision import Supervision
 from weaklink.labeling.apply import Applied
-from weaklink.parallel import Pool, open_pool
+from weaklink.parallel import Pool
 from weaklink.progress import progress
 from weaklink.project.answers import read_answers
 from weaklink.project.applying import StoredVotes, apply_with
@@ -44,23 +44,26 @@ from weaklink.project.fit import (
 )
 from weaklink.project.project import Project, ProjectLike
 from weaklink.project.provenance import provenance
+from weaklink.project.shipping import open_workers
 from weaklink.text.claims import Attributes, Mention
 
 logger = logging.getLogger(__name__)
 
 
-def fit_label_model(project: ProjectLike = CONFIG_NAME, *, workers: int = 1) -> Fit:
+def fit_label_model(
+    project: ProjectLike = CONFIG_NAME, *, workers: int = 1, scheduler: str | None = None
+) -> Fit:
     """Apply the LFs if need be, fit the label model, and store its labels and accuracies.
 
     If nothing has changed since the last fit, that fit is returned.
     """
     project = Project.open(project)
-    with project.writing(), open_pool(workers) as pool:
+    with project.writing(), open_workers(project, workers, scheduler, [project.marker]) as pool:
         applied = apply_with(project, pool)
         votes = {name: run.digest for name, run in applied.runs.items()}
         voters = [Voter.of(node) for node in project.graph.nodes.values()]
         gold = [content_digest(path) for path in project.config.label_model.gold]
-        files = _files_read(project, applied)
+        files = dict(sorted(item for run in applied.runs.values() for item in run.files.items()))
         states = {name: folder.name for name, folder in applied.states.items()}
         inputs = (
             identities(project),
@@ -79,16 +82,6 @@ def fit_label_model(project: ProjectLike = CONFIG_NAME, *, workers: int = 1) -> 
 def _own_code() -> list[str]:
     stages = (Path(__file__).parents[1] / stage for stage in ("label_model", "assertion"))
     return [content_digest(file) for stage in stages for file in sorted(stage.glob("*.*"))]
-
-
-def _files_read(project: Project, applied: Applied) -> dict[str, str]:
-    """Return the hashes of the files that LFs read, by paths that survive moving the project."""
-    files = {Path(name): held for run in applied.runs.values() for name, held in run.files.items()}
-    root = project.root
-    return {
-        str(path.relative_to(root) if path.is_relative_to(root) else path): held
-        for path, held in sorted(files.items())
-    }
 
 
 def _checksums(folder: Path) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The models that predict by running LFs: the label model, its baselines, and one LF alone."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol
 
 import pyarrow.compute as pc
@@ -11,7 +12,7 @@ from weaklink.label_model.evidence import Voter
 from weaklink.label_model.labels import to_mentions
 from weaklink.labeling.function import Fitted
 from weaklink.labeling.graph import Graph, States
-from weaklink.project.fit import Fit
+from weaklink.project.fit import RECORD, Fit
 from weaklink.project.project import Project
 from weaklink.project.trained import is_end_model, open_trained
 from weaklink.text.claims import Mention
@@ -90,6 +91,14 @@ def open_predictor(project: Project, name: str) -> Predictor:
         f"there is no model `{name}`. Use label-model, majority-vote, union, lf:NAME, or a "
         "trained end model: logreg, mlp, cnn, linker or a name under `end_models`."
     )
+
+
+def stored_records(project: Project, name: str, predictor: Predictor) -> list[Path]:
+    """Return the records of what a model has learned. A worker that sees them has the model."""
+    if not isinstance(predictor, CombinedLFs | SingleLF):
+        return sorted(project.model_folder(name).glob("*.json"))
+    is_fitted = predictor.states or name == "label-model"
+    return [project.label_model_folder / RECORD] if is_fitted else []
 
 
 def _states(project: Project, graph: Graph, names: list[str]) -> States:

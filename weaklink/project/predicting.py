@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from functools import lru_cache, partial
 from itertools import tee
 from os import PathLike
@@ -11,13 +12,15 @@ from typing import Literal
 from weaklink.corpus import CorpusOptions, read_corpus, write_mentions
 from weaklink.corpus.shards import batches
 from weaklink.errors import InputError
-from weaklink.parallel import open_pool
+from weaklink.files.remote import delivered, fetched, local_form
+from weaklink.parallel import Pool
 from weaklink.progress import progress
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.finishing import by_document, describe, reshape, span_form
 from weaklink.project.fit import Fit
-from weaklink.project.models import Predictor, open_predictor
+from weaklink.project.models import Predictor, open_predictor, stored_records
 from weaklink.project.project import Project, ProjectLike
+from weaklink.project.shipping import open_workers
 from weaklink.text.claims import Mention
 from weaklink.text.document import Document
 
@@ -37,24 +40,29 @@ def annotate(
     level: Level = "mention",
     rejected: bool = False,
     workers: int = 1,
+    scheduler: str | None = None,
 ) -> Iterator[Annotated]:
     """Yield each document with a model's mentions in it, as a stream.
 
     Parameters
     ----------
     notes
-        Paths of notes in any corpus format, or `Document`s.
+        Paths or fsspec URLs of notes in any corpus format, or `Document`s.
     model
         `label-model`, `majority-vote`, `union`, `lf:NAME`, or a trained end model.
     level
         With `document`, a mention for each CUI and clinical context, without a span.
     rejected
         Whether to include the candidates that the model does not accept.
+    workers, scheduler
+        The number of processes to use here, or the address of a Dask cluster's scheduler.
     """
     project = Project.open(project)
-    for note in _predictor(project, model).notes:
+    predictor = _predictor(project, model)
+    for note in predictor.notes:
         logger.warning("%s", note)
-    return _annotate(project, _documents(notes, project), model, level, rejected, workers)
+    pool = open_workers(project, workers, scheduler, stored_records(project, model, predictor))
+    return _annotate(project, _documents(notes, project), model, level, rejected, pool)
 
 
 def _annotate(
@@ -63,11 +71,11 @@ def _annotate(
     model: str,
     level: Level,
     rejected: bool,
-    workers: int,
+    workers: AbstractContextManager[Pool],
 ) -> Iterator[Annotated]:
     task = partial(_predict_batch, project, model, level, rejected)
     sent, kept = tee(batches(docs))
-    with open_pool(workers) as pool, progress(f"Predicting with {model}") as advance:
+    with workers as pool, progress(f"Predicting with {model}") as advance:
         for found in pool.map(task, sent):
             yield from zip(next(kept), found, strict=True)
             advance(len(found))
@@ -111,7 +119,9 @@ def _documents(notes: Notes, project: Project) -> Iterator[Document]:
             yield first
             yield from items  # type: ignore[misc]
         else:
-            yield from read_corpus([Path(path) for path in (first, *items)], options)  # type: ignore[arg-type]
+            with ExitStack() as copies:
+                paths = [copies.enter_context(fetched(path)) for path in (first, *items)]  # type: ignore[arg-type]
+                yield from read_corpus(paths, options)
 
 
 def predict(
@@ -124,19 +134,22 @@ def predict(
     level: Level = "mention",
     rejected: bool = False,
     workers: int = 1,
+    scheduler: str | None = None,
 ) -> int:
     """Write what `annotate` finds to `output`, and return the number of mentions.
 
-    The format follows the file's suffix unless `format` names one.
+    `output` is a path or an fsspec URL. The format follows its suffix unless `format` names one.
     """
     project = Project.open(project)
     if isinstance(notes, str | PathLike | list | tuple):
         given = [notes] if isinstance(notes, str | PathLike) else notes
-        protect_inputs(
-            Path(output), project, [Path(p) for p in given if not isinstance(p, Document)]
-        )
-    found = annotate(notes, model, project, level=level, rejected=rejected, workers=workers)
-    return write_mentions(Path(output), found, format, project.vocabulary.name)
+        named = [local_form(path) for path in given if not isinstance(path, Document)]
+        protect_inputs(local_form(output), project, named)
+    found = annotate(
+        notes, model, project, level=level, rejected=rejected, workers=workers, scheduler=scheduler
+    )
+    with delivered(output) as path:
+        return write_mentions(path, found, format, project.vocabulary.name)
 
 
 def export(

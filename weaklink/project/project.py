@@ -26,8 +26,6 @@ from weaklink.vocabulary.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
-_MARKER = ".weaklink-output"
-
 
 class Project:
     """A config file and all that follows from it. Each stage's function takes one.
@@ -42,6 +40,9 @@ class Project:
         Settings to replace, by dotted name: `{"label_model.threshold": 0.6}`.
     """
 
+    #: Whether it stands, in a worker, for a project that its sender has opened and checked.
+    is_replica = False
+
     def __init__(
         self,
         config: str | PathLike[str] = CONFIG_NAME,
@@ -54,7 +55,7 @@ class Project:
         self.config = load_config(path, overrides)
         self.path, self.lfs, self.overrides = path.absolute(), tuple(lfs), dict(overrides or {})
         self.root, self.output = self.path.parent.resolve(), self.config.output
-        self._token = uuid.uuid4().hex
+        self.token = uuid.uuid4().hex
 
     def __repr__(self) -> str:
         return f"Project({str(self.path)!r})"
@@ -67,12 +68,22 @@ class Project:
         return cls(project)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _in_worker, (self._token, self.path, self.lfs, self.overrides)
+        return replica, (self.state(),)
+
+    def state(self) -> dict[str, Any]:
+        """Return what a worker needs to open the project as it is here, for `replica`."""
+        names = ("token", "path", "root", "output", "config", "lfs", "overrides")
+        return {name: getattr(self, name) for name in names}
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """The compiled vocabulary."""
         return Vocabulary.load(self.config.vocabulary.paths, **self.config.vocabulary.options)
+
+    @cached_property
+    def own_lfs(self) -> registry.UserLFs:
+        """What the `lfs/` folder holds."""
+        return registry.load_folder(self.config.lf_folder)
 
     @cached_property
     def graph(self) -> Graph:
@@ -85,7 +96,7 @@ class Project:
 
     def graph_of(self, only: str | None) -> Graph:
         """Make the graph of all LFs, or of one and what it reads if it needs no others."""
-        own = registry.load_folder(self.config.lf_folder)
+        own = self.own_lfs
         templates = own.templates | {lf.name: lf for lf in map(registry.as_lf, self.lfs)}
         entries = self.config.labeling_functions
         entries = entries | {name: {} for name in templates if name not in entries}
@@ -104,8 +115,13 @@ class Project:
                 raise ConfigError("there are no LFs. List some under `labeling_functions`.")
         except ConfigError as error:
             raise ConfigError(f"{self.path}: {error}") from None
-        limit = self.config.time_limit
-        return Graph(lfs, self.vocabulary, time_limit=limit, read_on_import=own.read_on_import)
+        return Graph(
+            lfs,
+            self.vocabulary,
+            time_limit=self.config.time_limit,
+            read_on_import=own.read_on_import,
+            root=self.root,
+        )
 
     @cached_property
     def corpus(self) -> StoredCorpus:
@@ -132,15 +148,20 @@ class Project:
         config = self.config
         own = (self.path, config.lf_folder, config.answers, config.vocabulary.cuis)
         gold = (*config.label_model.gold, *config.evaluation.gold, *config.evaluation.text)
-        given = [value for entry in config.labeling_functions.values() for value in entry.values()]
-        values = [
-            item for value in given for item in (value if isinstance(value, list) else [value])
-        ]
-        named = [
-            self.root / v for v in values if isinstance(v, str) and os.path.lexists(self.root / v)
-        ]
-        paths = (*own, *config.corpus.paths, *config.vocabulary.paths, *gold, *named)
+        paths = (*own, *config.corpus.paths, *config.vocabulary.paths, *gold, *self.named_by_lfs())
         return [path for path in paths if isinstance(path, Path) and path != self.root]
+
+    def named_by_lfs(self) -> list[Path]:
+        """List the files and folders that the settings of LFs name."""
+        given = (v for entry in self.config.labeling_functions.values() for v in entry.values())
+        values = (v for value in given for v in (value if isinstance(value, list) else [value]))
+        paths = (Path(os.path.normpath(self.root / v)) for v in values if isinstance(v, str))
+        return [path for path in paths if os.path.lexists(path) and path != self.root]
+
+    @property
+    def marker(self) -> Path:
+        """The file that marks the output folder as ours."""
+        return self.output / ".weaklink-output"
 
     @property
     def vote_store(self) -> VoteStore:
@@ -178,7 +199,7 @@ class Project:
 
     def _claim_output(self) -> None:
         """Make the output folder, or check that it is ours: we delete and replace files in it."""
-        if (self.output / _MARKER).exists():
+        if self.marker.exists():
             return
         for source in (*self.config.corpus.paths, *self.config.vocabulary.paths):
             if self.output.resolve().is_relative_to(source.resolve()):
@@ -190,21 +211,23 @@ class Project:
             raise InputError(self.output, f"the output folder {problem}")
         self.output.chmod(0o700)
         (self.output / ".gitignore").write_text("*\n")
-        (self.output / _MARKER).touch()
+        self.marker.write_text(uuid.uuid4().hex)  # by which a worker knows that it sees this folder
 
 
 #: A project, its config file, or its folder.
 ProjectLike = Project | str | PathLike[str]
 
-_opened_in_worker: dict[str, Project] = {}
+#: The project that this process is a worker for, by its token.
+replicas: dict[str, Project] = {}
 
 
-def _in_worker(token: str, path: Path, lfs: Sequence[Any], overrides: Mapping[str, Any]) -> Project:
-    """Open the project once in each worker, so that its LFs load their resources once."""
-    if token not in _opened_in_worker:
-        _opened_in_worker.clear()
-        _opened_in_worker[token] = Project(path, lfs=lfs, overrides=overrides)
-    return _opened_in_worker[token]
+def replica(state: Mapping[str, Any]) -> Project:
+    """Open a project once in each worker, so that its LFs load their resources once."""
+    if state["token"] not in replicas:
+        replicas.clear()
+        project = replicas[state["token"]] = Project.__new__(Project)
+        vars(project).update(state, is_replica=True)
+    return replicas[state["token"]]
 
 
 def is_enabled(settings: Mapping[str, Any]) -> bool:

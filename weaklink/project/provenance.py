@@ -7,7 +7,7 @@ from typing import Any
 
 from weaklink.project.project import Project
 
-_LIBRARIES = (
+LIBRARIES = (
     "weaklink",
     "snorkel",
     "torch",
@@ -24,7 +24,7 @@ def provenance(project: Project) -> dict[str, Any]:
     return {
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
         "versions": {"python": platform.python_version()}
-        | {name: version(name) for name in _LIBRARIES},
+        | {name: version(name) for name in LIBRARIES},
         "config": project.config.model_dump(mode="json"),
         "vocabulary": project.vocabulary.digest,
         "corpus": project.corpus.digest,

@@ -1,6 +1,7 @@
 """Sentence boundaries for clinical text: prose, lists, headers and hard-wrapped lines."""
 
 import re
+from functools import lru_cache
 
 _NEVER_FINAL = frozenset(
     "dr drs mr mrs ms prof st vs v e.g i.e eg ie cf al approx fig figs pt dx hx var sp spp".split()
@@ -30,7 +31,7 @@ def sentence_starts(text: str) -> list[int]:
 
 def _ends_sentence(text: str, start: int, gap: re.Match[str]) -> bool:
     between, (before, after) = gap.group(), gap.span()
-    line_breaks = max(between.count("\n"), between.count("\r"))
+    line_breaks = between != ". " and max(between.count("\n"), between.count("\r"))
     if line_breaks > 1:
         return True
     if line_breaks and (_LIST_ITEM.match(text, after) or _HEADER.match(text, after)):
@@ -40,7 +41,8 @@ def _ends_sentence(text: str, start: int, gap: re.Match[str]) -> bool:
     if between[0] == ".":
         if before - start < 8 and _LIST_NUMBER.fullmatch(text, start, before):
             return False
-        return _is_full_stop(text[max(start, before - 12) : before], text[after])
+        last = text[max(start, before - 12) : before].rpartition(" ")[2]
+        return _is_full_stop(last, text[after].isupper())
     line = text[max(0, before - _WRAP_WIDTH) : before].rpartition("\n")[2]
     if line.rstrip().endswith(":"):
         return True
@@ -49,10 +51,11 @@ def _ends_sentence(text: str, start: int, gap: re.Match[str]) -> bool:
     )
 
 
-def _is_full_stop(before: str, following: str) -> bool:
+@lru_cache(maxsize=50_000)
+def _is_full_stop(before: str, capital_follows: bool) -> bool:
     match = _LAST_WORD.search(before)
     word = match.group() if match else ""
     if word.lower() in _NEVER_FINAL and not word.isupper():
         return False
     abbreviated = "." in word or 0 < len(word) <= 3 and (len(word) == 1 or word.lower() == "no")
-    return following.isupper() if abbreviated else True
+    return capital_follows or not abbreviated

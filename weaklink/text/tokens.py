@@ -62,7 +62,7 @@ def words_of(text: str, tokens: Tokens | None = None) -> list[str]:
     folded = fold(text)
     ends = np.where(kinds == MASK, starts, ends)
     words = [folded[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
-    return words if folded.isascii() else [spell(word) for word in words]
+    return words if folded.isascii() else [w if w.isascii() else spell(w) for w in words]
 
 
 def normalize(text: str) -> str:

@@ -4,8 +4,10 @@ The index is a cache, so a folder that is incomplete or damaged is built again.
 """
 
 import os
+from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,8 +23,10 @@ from weaklink.files.store import (
     write_arrays,
     write_json,
 )
+from weaklink.time_limit import off_the_clock
 
 _CONTENTS = "contents.json"
+_SIGNPOST_EVERY = 64  # rows; a list of these keys spares a search most of its reads
 
 
 def cache_folder() -> Path:
@@ -32,12 +36,12 @@ def cache_folder() -> Path:
 
 def built_once(folder: Path, build: Callable[[Path], None]) -> Path:
     """Return `folder`, after having `build` fill it unless it is whole. One process builds."""
-    if not _is_whole(folder):
+    if not is_whole(folder):
         from filelock import FileLock
 
         folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with FileLock(folder.with_name(f".{folder.name}.lock")):
-            if not _is_whole(folder):
+        with off_the_clock(), FileLock(folder.with_name(f".{folder.name}.lock")):
+            if not is_whole(folder):
                 with atomic_folder(folder) as scratch:
                     build(scratch)
                     files = {
@@ -49,7 +53,7 @@ def built_once(folder: Path, build: Callable[[Path], None]) -> Path:
     return folder
 
 
-def _is_whole(folder: Path) -> bool:
+def is_whole(folder: Path) -> bool:
     """Check the folder's files. Only those touched since the build are read and hashed."""
     try:
         return all(
@@ -88,3 +92,44 @@ def map_table(path: Path) -> pa.Table:
     """Map a table that `write_mappable` stored."""
     with reading(path):
         return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
+
+
+def cell_reader(column: pa.Array) -> Callable[[int], Any]:
+    """Return a function that reads one row of a mapped column, many times faster than Arrow does.
+
+    The column has no nulls, and holds strings, lists of them, booleans or 64-bit integers.
+
+    >>> cell_reader(pa.array([["T047"], [], ["T033", "T184"]]))(2)
+    ['T033', 'T184']
+    """
+    _, values, *more = (memoryview(buffer or b"") for buffer in column.buffers())
+    if pa.types.is_boolean(column.type):
+        return lambda row: bool(values[row >> 3] >> (row & 7) & 1)
+    is_wide = pa.types.is_int64(column.type) or pa.types.is_large_string(column.type)
+    numbers = np.frombuffer(values, np.int64 if is_wide else np.int32).data
+    if pa.types.is_int64(column.type):
+        return numbers.__getitem__
+    if pa.types.is_list(column.type):
+        item = cell_reader(column.values)
+        return lambda row: [*map(item, range(numbers[row], numbers[row + 1]))]
+    (text,) = more
+    return lambda row: str(text[numbers[row] : numbers[row + 1]], "utf-8")
+
+
+class SortedRows:
+    """Finds the rows of a mapped table by its first column, by which it is sorted."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self._cells = [cell_reader(column.chunk(0)) for column in table.columns]
+        self._rows = range(len(table))
+        self._signposts = [*map(self._cells[0], self._rows[::_SIGNPOST_EVERY])]
+
+    def get(self, key: str) -> list[Any] | None:
+        """Return the row with this key, if there is one."""
+        first = (bisect_right(self._signposts, key) - 1) * _SIGNPOST_EVERY
+        if first < 0:
+            return None
+        stop = min(first + _SIGNPOST_EVERY, len(self._rows))
+        row = bisect_right(self._rows, key, first, stop, key=self._cells[0]) - 1
+        found = [cell(row) for cell in self._cells]
+        return found if found[0] == key else None

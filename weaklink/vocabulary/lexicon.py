@@ -3,15 +3,16 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from weaklink.matching.phrases import PhraseIndex
 from weaklink.matching.simstring import SimStringIndex
+from weaklink.progress import progress
 from weaklink.text.tokens import tokenize
-from weaklink.vocabulary.index_files import cached_arrays, map_arrays, map_table
+from weaklink.vocabulary.index_files import cached_arrays, cell_reader, map_arrays, map_table
 
 _REMEMBERED_TERMS = 200_000
 
@@ -36,6 +37,8 @@ class Lexicon:
         self._arrays = map_arrays(folder)
         self.exact = PhraseIndex(self._arrays)
         self.names: Callable[[int], tuple[Name, ...]] = lru_cache(_REMEMBERED_TERMS)(self._names)
+        #: Returns the names that are some text, but for case, accents and hyphens.
+        self.lookup = lru_cache(_REMEMBERED_TERMS)(self._lookup)
 
     def __len__(self) -> int:
         return len(self._arrays["term_names"]) - 1
@@ -61,22 +64,25 @@ class Lexicon:
         return self._arrays["term_names"]
 
     def _names(self, term: int) -> tuple[Name, ...]:
-        start, stop = self.name_bounds[term : term + 2].tolist()
-        columns = (column[start:stop].to_pylist() for column in self._columns)
-        return tuple(map(Name, *columns))
+        cui, text, source, preferred = self._name_cells
+        rows = range(*self.name_bounds[term : term + 2].tolist())
+        return tuple([Name(cui(row), text(row), source(row), preferred(row)) for row in rows])
 
     @cached_property
-    def _columns(self) -> list[pa.Array]:
-        return [self.table[field].chunk(0) for field in Name._fields]
+    def _name_cells(self) -> list[Callable[[int], Any]]:
+        return [cell_reader(self.table[field].chunk(0)) for field in Name._fields]
 
-    def lookup(self, text: str) -> tuple[Name, ...]:
-        """Return the names that are this text, but for case, accents and hyphens."""
+    @cached_property
+    def _word(self) -> Callable[[int], str]:
+        return cell_reader(self.words)
+
+    def _lookup(self, text: str) -> tuple[Name, ...]:
         terms = self.exact.get(tokenize(text).hashes)
         return self.names(terms[0]) if terms else ()
 
     def term_cuis(self) -> pa.Array:
         """Return the CUI of each term's first name."""
-        return self._columns[0].take(self.name_bounds[:-1])
+        return self.table["cui"].chunk(0).take(self.name_bounds[:-1])
 
     def head_counts(self) -> dict[str, int]:
         """Count the terms that end in each word, but for inverted ones such as "Tests, Toxicity"."""
@@ -89,9 +95,7 @@ class Lexicon:
     def term(self, term: int) -> list[str]:
         """Return one term's folded tokens."""
         positions, bounds = self.term_words
-        return [
-            self.words[at].as_py() for at in positions[bounds[term] : bounds[term + 1]].tolist()
-        ]
+        return [*map(self._word, positions[bounds[term] : bounds[term + 1]].tolist())]
 
     def terms(
         self, *, sizes: range | None = None, ending_in: Collection[str] | None = None
@@ -127,4 +131,9 @@ class Lexicon:
 
         `name` must change whenever `build` would give something else.
         """
-        return cached_arrays(self._folder / "derived" / name, build)
+
+        def announced() -> Mapping[str, np.ndarray]:
+            with progress(f"Indexing the vocabulary, once: {name.rsplit('-', 1)[0]}"):
+                return build()
+
+        return cached_arrays(self._folder / "derived" / name, announced)

@@ -1,6 +1,5 @@
 """`Vocabulary`: the concepts that a project can link to."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from os import PathLike
@@ -14,7 +13,7 @@ from weaklink.files.store import content_digest, digest, read_json, stat_digest,
 from weaklink.progress import progress
 from weaklink.settings import validated
 from weaklink.text.tokens import normalize
-from weaklink.vocabulary.index_files import built_once, cache_folder, map_table
+from weaklink.vocabulary.index_files import SortedRows, built_once, cache_folder, map_table
 from weaklink.vocabulary.lexicon import Lexicon
 from weaklink.vocabulary.options import VocabularyOptions
 from weaklink.vocabulary.semantic_types import SEMANTIC_TYPES, expand_types
@@ -47,6 +46,10 @@ class Vocabulary:
         self.folder = folder
         self.concept: Callable[[str], Concept | None] = lru_cache(_REMEMBERED_CONCEPTS)(self._find)
         self.current: Callable[[str], str] = lru_cache(_REMEMBERED_CONCEPTS)(self._current)
+        #: Returns the one type that stands for a concept in tables and exports.
+        self.semantic_type = lru_cache(_REMEMBERED_CONCEPTS)(self._semantic_type)
+        #: Returns the group of a concept's `semantic_type`, such as "DISO" or "CHEM".
+        self.semantic_group = lru_cache(_REMEMBERED_CONCEPTS)(self._semantic_group)
 
     @classmethod
     def load(
@@ -127,13 +130,21 @@ class Vocabulary:
         """Return the id that replaces each retired one."""
         return dict(zip(*self._merged.select(["old", "new"]).to_pydict().values(), strict=True))
 
+    @cached_property
+    def _concept_rows(self) -> SortedRows:
+        return SortedRows(self.concepts.select(Concept._fields))
+
+    @cached_property
+    def _merged_rows(self) -> SortedRows:
+        return SortedRows(self._merged.select(["old", "new"]))
+
     def _find(self, cui: str) -> Concept | None:
-        row = _row_with(self.concepts, "cui", cui)
-        return Concept(**row) if row else None
+        row = self._concept_rows.get(cui)
+        return Concept._make(row) if row else None
 
     def _current(self, cui: str) -> str:
-        row = None if self.concept(cui) else _row_with(self._merged, "old", cui)
-        return row["new"] if row else cui
+        row = None if self.concept(cui) else self._merged_rows.get(cui)
+        return row[1] if row else cui
 
     def name(self, cui: str) -> str | None:
         """Return the concept's preferred name."""
@@ -143,12 +154,10 @@ class Vocabulary:
         """Return the concept's semantic types, as TUIs."""
         return concept.types if (concept := self.concept(cui)) else []
 
-    def semantic_type(self, cui: str) -> str | None:
-        """Return the one type that stands for the concept in tables and exports."""
+    def _semantic_type(self, cui: str) -> str | None:
         return min(self.types(cui), default=None)
 
-    def semantic_group(self, cui: str) -> str | None:
-        """Return the group of the concept's `semantic_type`, such as "DISO" or "CHEM"."""
+    def _semantic_group(self, cui: str) -> str | None:
         known = SEMANTIC_TYPES.get(self.semantic_type(cui) or "")
         return known.group if known else None
 
@@ -209,14 +218,6 @@ class Vocabulary:
 
 
 _expanded = lru_cache(expand_types)
-
-
-def _row_with(table: pa.Table, column: str, value: str) -> dict[str, Any] | None:
-    keys = table[column].chunk(0)
-    row = bisect_left(keys, value, key=lambda key: key.as_py())
-    return (
-        table[row : row + 1].to_pylist()[0] if keys[row : row + 1].to_pylist() == [value] else None
-    )
 
 
 def _reachable(start: str, neighbours: Callable[[str], list[str]]) -> set[str]:

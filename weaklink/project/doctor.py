@@ -1,0 +1,61 @@
+"""`doctor`: what is installed, and what a project's inputs and LFs lack."""
+
+import platform
+import shutil
+from collections.abc import Iterator
+from importlib.metadata import PackageNotFoundError, version
+from typing import NamedTuple
+
+from weaklink.errors import WeaklinkError
+from weaklink.project.project import Project, ProjectLike
+from weaklink.project.provenance import LIBRARIES
+from weaklink.vocabulary.index_files import cache_folder
+
+_EXTRAS = {"spacy": "the `spacy` LF and DocBin files", "transformers": "Hugging Face encoders"}
+_PROGRAMS = {"java": "a local cTAKES", "mvn": "`weaklink setup ctakes`"}
+
+
+class Finding(NamedTuple):
+    """One thing that was checked. An absent extra is no fault unless an LF needs it."""
+
+    subject: str
+    state: str
+    is_fault: bool = False
+
+
+def doctor(project: ProjectLike | None = None) -> list[Finding]:
+    """Check the installation and, if one is given, a project."""
+    return [*_installation(), *(_project(project) if project is not None else ())]
+
+
+def _installed(name: str) -> str | None:
+    try:
+        return version(name)
+    except PackageNotFoundError:
+        return None
+
+
+def _installation() -> Iterator[Finding]:
+    yield Finding("python", platform.python_version())
+    for name in LIBRARIES:
+        found = _installed(name)
+        yield Finding(name, found or "not installed: install weaklink again", not found)
+    for name, use in _EXTRAS.items():
+        yield Finding(name, _installed(name) or f'not installed; for {use}, pip install ".[{name}]"')
+    for name, use in _PROGRAMS.items():
+        yield Finding(name, shutil.which(name) or f"not on the PATH; only {use} needs it")
+    yield Finding("cache", str(cache_folder()))
+
+
+def _project(project: ProjectLike) -> Iterator[Finding]:
+    try:
+        project = Project.open(project)
+        yield Finding("config", str(project.path))
+        for path in project.config.corpus.paths:
+            yield Finding("corpus", str(path) + " is missing" * (not path.exists()), not path.exists())
+        yield Finding("vocabulary", f"{len(project.vocabulary):,} concepts")
+        for name, node in project.graph.nodes.items():
+            lacks = node.lf.missing()
+            yield Finding(f"LF {name}", "; ".join(lacks) or "ready", bool(lacks))
+    except WeaklinkError as error:
+        yield Finding("project", str(error), True)
