@@ -13,9 +13,9 @@ from weaklink.end_models.cues import Cues
 from weaklink.end_models.epochs import run_epochs
 from weaklink.end_models.examples import Example, TrainingSet, examples_of
 from weaklink.end_models.features import FeatureTable, Sentences
-from weaklink.end_models.model import LEAST_REPORTED, EndModel
+from weaklink.end_models.model import EndModel
 from weaklink.end_models.names import best_known, names_of, with_names
-from weaklink.end_models.network import cross_entropy
+from weaklink.end_models.network import divergence
 from weaklink.end_models.phrases import index_phrases, joined
 from weaklink.end_models.settings import ClassifierSettings
 from weaklink.end_models.stored import Arrays
@@ -26,6 +26,7 @@ from weaklink.vocabulary.vocabulary import Vocabulary
 
 _MADE_UP_AN_EPOCH = (3_000, 30_000)  # the fewest and the most sentences with a name put in
 _MADE_UP_A_CONCEPT = 25
+_LEAST_AN_EPOCH = 5_000  # sentences; a small corpus is repeated
 _SCORED_AT_ONCE = 512
 _UNCOVERED, _SHARE_UNCOVERED = 10_000, 0.2  # other concepts, whose names must predict nothing
 
@@ -106,10 +107,7 @@ class SentenceClassifier(EndModel):
             targets[row, column] = probability
         return targets
 
-    def _predict(self, doc: Document, rejected: bool) -> list[Mention]:
-        least = (
-            min(LEAST_REPORTED, self.settings.threshold) if rejected else self.settings.threshold
-        )
+    def _predict(self, doc: Document, least: float) -> list[Mention]:
         found: list[tuple[int, float]] = []
         places: list[Fragments] = []
         for part in Sentences.of_document(doc):
@@ -204,7 +202,8 @@ class _Lesson:
         model, examples = self._model, self._data.epoch(epoch)
         count = int(np.clip(_MADE_UP_A_CONCEPT * len(model.cuis), *_MADE_UP_AN_EPOCH))
         made_up = with_names(examples, self._names, count, rng, self._shares / self._shares.sum())
-        self._optimiser.learn(examples + made_up, epoch, rng)
+        examples += made_up
+        self._optimiser.learn(examples * -(-_LEAST_AN_EPOCH // len(examples)), epoch, rng)
         model._use(self.state())
         loss = positives = 0.0
         for start in range(0, len(self._held_out), _SCORED_AT_ONCE):
@@ -213,6 +212,6 @@ class _Lesson:
                 model._logits(model._read(batch)),
                 model._dense_targets(batch),
             )
-            loss += float(cross_entropy(np, logits, targets).sum(dtype=float))
+            loss += float(divergence(logits, targets).sum(dtype=float))
             positives += float(targets.sum())
         return loss / positives if positives else None

@@ -20,7 +20,7 @@ class Cues(NamedTuple):
 
     @classmethod
     def learn(cls, sentences: Sentences, concepts: np.ndarray) -> Self:
-        """Collect the cues of wordings, each given as a sentence, and of their concepts' numbers."""
+        """Collect cues from wordings, each given as a sentence, and their concepts' numbers."""
         hashes, owners = sentences.tokens.hashes, sentences.owners
         keys, firsts, key_of = np.unique(combine(hashes, concepts[owners]), True, True)
         _, word_of, sharing = np.unique(hashes[firsts], return_inverse=True, return_counts=True)

@@ -180,8 +180,7 @@ class TrainingSet:
 
 def shuffled_batches(
     examples: Sequence[Example], size: int, rng: np.random.Generator
-) -> Iterator[list[Example]]:
-    """Yield the sentences in random batches."""
+) -> list[list[Example]]:
+    """Deal the sentences into random batches."""
     order = rng.permutation(len(examples)).tolist()
-    for start in range(0, len(order), size):
-        yield [examples[at] for at in order[start : start + size]]
+    return [[examples[at] for at in order[i : i + size]] for i in range(0, len(order), size)]

@@ -1,9 +1,12 @@
 """Hashed words: the only form in which a model sees, and keeps, the notes' text."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
+from numba import njit
 
 from weaklink.end_models.examples import Example, Label, passage_starts
 from weaklink.text.document import Document
@@ -12,9 +15,11 @@ from weaklink.text.tokens import Tokens, tokenize_all
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _SENTENCES_AT_ONCE = 256
 _LEAST_SEEN = 10
+_INDEX_BITS = 16
 
 
-class Sentences(NamedTuple):
+@dataclass(frozen=True)
+class Sentences:
     """Some sentences' tokens, end to end. `bounds`, of shape (sentences + 1,), parts them."""
 
     text: str
@@ -46,7 +51,7 @@ class Sentences(NamedTuple):
         """The number of sentences."""
         return len(self.bounds) - 1
 
-    @property
+    @cached_property
     def owners(self) -> np.ndarray:
         """The sentence of each token."""
         return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.bounds))
@@ -65,7 +70,9 @@ class Sentences(NamedTuple):
 
     def spread(self, values: np.ndarray, gap: int, filler: float) -> np.ndarray:
         """Return each token's values, with `gap` fillers after each sentence."""
-        return np.insert(values, np.repeat(self.bounds[1:], gap), filler, axis=0)
+        spread = np.full((len(values) + gap * self.size, *values.shape[1:]), filler, values.dtype)
+        spread[np.arange(len(values)) + gap * self.owners] = values
+        return spread
 
 
 def combine(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -94,6 +101,8 @@ class FeatureTable:
 
     def __init__(self, buckets: np.ndarray, bits: int) -> None:
         self.buckets, self._bits = buckets, bits
+        self._shift = max(0, bits - _INDEX_BITS)
+        self._index = buckets.searchsorted(np.arange((1 << _INDEX_BITS) + 1) << self._shift)
 
     @classmethod
     def commonest(
@@ -118,7 +127,19 @@ class FeatureTable:
 
     def rows(self, hashes: np.ndarray) -> np.ndarray:
         """Return each hash's row."""
-        return (positions(self.buckets, _cut(hashes, self._bits)) + 1).astype(np.int32)
+        wanted = _cut(hashes, self._bits).ravel()
+        return _rows(wanted, self.buckets, self._index, self._shift).reshape(hashes.shape)
+
+
+@njit(cache=True)
+def _rows(wanted: np.ndarray, buckets: np.ndarray, index: np.ndarray, shift: int) -> np.ndarray:
+    """Search only among the few buckets that start with the same bits."""
+    rows = np.zeros(len(wanted), np.int32)
+    for at, bucket in enumerate(wanted):
+        for row in range(index[bucket >> shift], index[(bucket >> shift) + 1]):
+            if buckets[row] == bucket:
+                rows[at] = row + 1
+    return rows
 
 
 def _cut(hashes: np.ndarray, bits: int) -> np.ndarray:

@@ -8,6 +8,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self, overload
 
+import numpy as np
+
 from weaklink.end_models.examples import Labeled, TrainingSet
 from weaklink.end_models.settings import Settings
 from weaklink.end_models.stored import Arrays, read_folder, write_folder
@@ -22,8 +24,7 @@ from weaklink.vocabulary.vocabulary import Vocabulary
 KINDS = {"logreg": "LogReg", "mlp": "MLP", "cnn": "CNN", "linker": "Linker"}
 RECORD = "model"
 
-#: With `rejected`, predictions are returned down to this probability.
-LEAST_REPORTED = 0.02
+_LEAST_REPORTED = 0.02  # the probability down to which `rejected` reaches
 
 
 class EndModel(ABC):
@@ -89,8 +90,10 @@ class EndModel(ABC):
         if isinstance(docs, str | Document):
             return self.predict([docs], rejected=rejected)[0]
         self._require_fitted()
+        threshold = self.settings.threshold
+        least = min(_LEAST_REPORTED, threshold) if rejected else threshold
         return [
-            self._predict(Document(str(at), doc) if isinstance(doc, str) else doc, rejected)
+            self._predict(Document(str(at), doc) if isinstance(doc, str) else doc, least)
             for at, doc in enumerate(docs)
         ]
 
@@ -111,6 +114,14 @@ class EndModel(ABC):
             }
             write_folder(scratch, RECORD, record, parts)
 
+    def word_vectors(self, words: Sequence[str]) -> dict[str, np.ndarray]:
+        """Return the embedding of each of these words that has one."""
+        raise ConfigError(f"a {self.kind} learns no embeddings. Use mlp, cnn or linker.")
+
+    def concept_vectors(self) -> dict[str, np.ndarray]:
+        """Return the vector that scores each concept."""
+        return self.word_vectors(())
+
     def _require_fitted(self) -> None:
         if not self.record:
             raise NotFittedError(f"this {self.kind} has not been trained. Call `fit` first.")
@@ -122,7 +133,8 @@ class EndModel(ABC):
         """Train, and return the held-out losses of each part of the model."""
 
     @abstractmethod
-    def _predict(self, doc: Document, rejected: bool) -> list[Mention]: ...
+    def _predict(self, doc: Document, least: float) -> list[Mention]:
+        """Return the mentions that have at least this probability."""
 
     @abstractmethod
     def _export(self, folder: Path) -> tuple[dict[str, Any], dict[str, Arrays]]:

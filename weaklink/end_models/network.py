@@ -11,6 +11,8 @@ import numpy as np
 from numba import njit
 
 Tensor = Any
+#: The arrays that a network reads, and those that its loss does.
+Batch = tuple[list[np.ndarray], list[np.ndarray]]
 
 
 class Layers(Protocol):
@@ -76,6 +78,14 @@ class Trained:
 def cross_entropy(ops: Any, logits: Tensor, targets: Tensor) -> Tensor:
     """Return the binary cross-entropy of each log-odds against a soft target."""
     return ops.maximum(logits, 0) + ops.log1p(ops.exp(-ops.abs(logits))) - targets * logits
+
+
+def divergence(logits: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Return the cross-entropy less the targets' own entropy, so that a perfect model has 0."""
+    losses, is_soft = cross_entropy(np, logits, targets), (targets > 0) & (targets < 1)
+    soft = targets[is_soft]
+    losses[is_soft] += soft * np.log(soft) + (1 - soft) * np.log1p(-soft)
+    return losses
 
 
 def unit(ops: Any, vectors: Tensor) -> Tensor:

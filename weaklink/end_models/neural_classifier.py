@@ -1,15 +1,16 @@
 """What `mlp` and `cnn` share: a Keras network with a sigmoid output for each concept."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from weaklink.end_models.classifier import Optimiser, SentenceClassifier
 from weaklink.end_models.examples import Example, shuffled_batches
 from weaklink.end_models.features import Sentences
-from weaklink.end_models.network import Layers, Tensor, Trained, cross_entropy
+from weaklink.end_models.network import Batch, Layers, Tensor, Trained, cross_entropy
 from weaklink.end_models.settings import CNNSettings, MLPSettings
+from weaklink.text.tokens import hash_words
 
 
 class NeuralClassifier(SentenceClassifier):
@@ -36,6 +37,16 @@ class NeuralClassifier(SentenceClassifier):
         ops = layers.ops
         return ops.mean(ops.sum(cross_entropy(ops, outputs, targets[0]), axis=1))
 
+    def word_vectors(self, words: Sequence[str]) -> dict[str, np.ndarray]:
+        """Return the first layer's weights for each of these words that has any."""
+        rows, table = self._table.rows(hash_words(list(words))), self._weights["words.embeddings"]
+        return {word: table[row] for word, row in zip(words, rows, strict=True) if row}
+
+    def concept_vectors(self) -> dict[str, np.ndarray]:
+        """Return each concept's weights in the last layer, less what all concepts share."""
+        kernel = self._weights["concepts.kernel"].T
+        return dict(zip(self.cuis, kernel - kernel.mean(0), strict=True))
+
     def _use(self, weights: Mapping[str, np.ndarray]) -> None:
         self._layers = Trained(weights)
         self._weights = self._layers.weights
@@ -44,28 +55,24 @@ class NeuralClassifier(SentenceClassifier):
         return self.forward(self._layers, *self._inputs(sentences))
 
     def _optimiser(self) -> Optimiser:
-        def arrays(batch: Sequence[Example]) -> tuple[list[np.ndarray], list[np.ndarray]]:
-            return self._inputs(self._read(batch)), [self._dense_targets(batch)]
+        return _Descent(self)
 
-        return _Descent(self, arrays)
+    def _batch(self, examples: Sequence[Example]) -> Batch:
+        return self._inputs(self._read(examples)), [self._dense_targets(examples)]
 
 
 class _Descent:
     """Trains a neural classifier, a batch at a time."""
 
-    def __init__(
-        self,
-        model: NeuralClassifier,
-        arrays: Callable[[Sequence[Example]], tuple[list[np.ndarray], list[np.ndarray]]],
-    ) -> None:
+    def __init__(self, model: NeuralClassifier) -> None:
         from weaklink.end_models.trainer import Trainer
 
         settings = model.settings
-        self._arrays, self._size = arrays, settings.batch_size
+        self._arrays, self._size = model._batch, settings.batch_size
         rates = settings.learning_rate, settings.embedding_rate
-        self._trainer = Trainer(model, *arrays([Example("any")]), rates, settings.seed)
+        self._trainer = Trainer(model, *model._batch([Example("any")]), rates, settings.seed)
         self.state, self.restore = self._trainer.state, self._trainer.restore
 
     def learn(self, examples: Sequence[Example], epoch: int, rng: np.random.Generator) -> None:
-        for batch in shuffled_batches(examples, self._size, rng):
-            self._trainer.step(*self._arrays(batch), epoch)
+        batches = shuffled_batches(examples, self._size, rng)
+        self._trainer.learn(map(self._arrays, batches), len(batches), epoch)

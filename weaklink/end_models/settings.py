@@ -26,7 +26,9 @@ class Settings(BaseModel):
         0.3, gt=0, lt=1, description="A prediction is accepted from this probability."
     )
     labels: str = Field(
-        "label-model", description="The teacher: label-model, majority-vote, union or lf:NAME."
+        "label-model",
+        pattern="^(label-model|majority-vote|union|lf:.+)$",
+        description="The teacher: label-model, majority-vote, union or lf:NAME.",
     )
     gold: Names = Field((), description="Annotations of notes of the corpus, to learn from too.")
     gold_types: Names = Field((), description="The classes of that gold to use, such as `Disease`.")
@@ -110,7 +112,7 @@ class LinkerSettings(NetworkSettings):
         0.5, gt=0, le=1, description="How much text that no LF labelled counts as no mention."
     )
     hidden_names: Rate = Field(
-        0.3, description="The share of names hidden from the tagger in a step of training."
+        0.1, description="The share of names hidden from the tagger in a step of training."
     )
     concepts: PositiveInt = Field(
         30_000, description="How many CUIs the contextual matcher covers. Strings reach the rest."

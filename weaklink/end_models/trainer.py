@@ -1,13 +1,13 @@
 """Training a `Network` with Keras layers, on a GPU if TensorFlow finds one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from weaklink.end_models.backend import keras, tf
-from weaklink.end_models.network import Network, Tensor
+from weaklink.end_models.network import Batch, Network, Tensor
 from weaklink.end_models.stored import Arrays
 
 _SPREAD = 0.05  # of an embedding's first values
@@ -102,15 +102,17 @@ class Trainer:
             adam.learning_rate = pace * rates[0]
             adam.apply(of_dense, dense)
             for adagrad, gradient in zip(adagrads, of_tables, strict=True):
-                adagrad.apply(gradient)
+                adagrad.apply(gradient, pace)
 
         arrays = [np.float32(1), *inputs, *targets]
         shapes = [tf.TensorSpec([None, *a.shape[1:]][: a.ndim], a.dtype) for a in arrays]
         self._step = tf.function(step, autograph=False).get_concrete_function(*shapes)
 
-    def step(self, inputs: Sequence[np.ndarray], targets: Sequence[np.ndarray], epoch: int) -> None:
-        """Learn from a batch."""
-        self._step(*map(tf.constant, [np.float32(1 / (1 + _DECAY * epoch)), *inputs, *targets]))
+    def learn(self, batches: Iterable[Batch], count: int, epoch: int) -> None:
+        """Train on `count` batches, ever more gently, so that an epoch ends on settled weights."""
+        for number, (inputs, targets) in enumerate(batches):
+            pace = np.float32((1 - number / count) / (1 + _DECAY * epoch))
+            self._step(*map(tf.constant, [pace, *inputs, *targets]))
 
     def state(self) -> Arrays:
         """Return the weights and, as `state.N`, the state of the optimiser and the dropout."""
@@ -133,9 +135,9 @@ class _RowAdagrad:
         self._table, self._rate = table, rate
         self.squares = tf.Variable(tf.zeros((table.shape[0], 1)), trainable=False)
 
-    def apply(self, gradient: Any) -> None:
+    def apply(self, gradient: Any, pace: Tensor) -> None:
         rows, values = gradient.indices, gradient.values
         squares = tf.gather(self.squares, rows) + tf.reduce_mean(values**2, 1, keepdims=True)
         self.squares.scatter_update(tf.IndexedSlices(squares, rows))
-        change = self._rate * values * tf.math.rsqrt(squares + _EPSILON**2)
+        change = tf.sqrt(pace) * self._rate * values * tf.math.rsqrt(squares + _EPSILON**2)
         self._table.value.scatter_sub(tf.IndexedSlices(change, rows))

@@ -20,8 +20,11 @@ def configured(project: Project, name: str) -> EndModel:
     """Return the untrained model that the config describes. `use:` gives its kind, or its name."""
     settings = dict(project.config.end_models.get(name, {}))
     try:
-        if not re.fullmatch(r"\w[\w.-]*", name):
-            raise ConfigError(f"`{name}` cannot name a model. Use letters, digits and hyphens.")
+        if not re.fullmatch(r"\w[\w-]*", name) or name in ("label-model", "majority-vote", "union"):
+            raise ConfigError(
+                f"`{name}` cannot name a model. Use letters, digits and hyphens, and no name "
+                "that a built-in model has."
+            )
         return end_model(settings.pop("use", name), **settings)
     except ConfigError as error:
         raise ConfigError(f"{project.path}: {error}") from None

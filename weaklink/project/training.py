@@ -4,10 +4,12 @@ import logging
 import shutil
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from weaklink import end_models
+from weaklink.end_models.embeddings import Embeddings
 from weaklink.end_models.examples import Labeled
 from weaklink.end_models.model import EndModel, load_model
 from weaklink.end_models.settings import Settings
@@ -18,10 +20,10 @@ from weaklink.project.fit import Fit
 from weaklink.project.fitting import fit_label_model
 from weaklink.project.gold import gold_by_document
 from weaklink.project.models import open_predictor
-from weaklink.project.predicting import annotate
+from weaklink.project.predicting import annotate, protect_inputs
 from weaklink.project.project import Project, ProjectLike
 from weaklink.project.provenance import provenance
-from weaklink.project.trained import configured, inputs_of, prediction_settings
+from weaklink.project.trained import configured, inputs_of, open_trained, prediction_settings
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +63,21 @@ def train(name: str, project: ProjectLike = CONFIG_NAME, *, workers: int = 1) ->
         model.save(folder)
         shutil.rmtree(checkpoints)
     return model
+
+
+def embeddings(
+    name: str, project: ProjectLike = CONFIG_NAME, *, output: str | PathLike[str] | None = None
+) -> Embeddings:
+    """Return a trained model's word and concept vectors, and write them to any `output`."""
+    project = Project.open(project)
+    model = open_trained(project, name)
+    for note in model.notes:
+        logger.warning("%s", note)
+    learned = Embeddings(model, project.vocabulary)
+    if output:
+        protect_inputs(Path(output), project, [])
+        learned.write(output)
+    return learned
 
 
 def _own_code() -> list[str]:

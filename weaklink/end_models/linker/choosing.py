@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weaklink.end_models.linker.contextual import ContextualMatcher
+from weaklink.end_models.linker.contextual import ContextualMatcher, cosines
 from weaklink.end_models.linker.strings import Strings
 from weaklink.end_models.settings import Variant
-from weaklink.vocabulary.vocabulary import Vocabulary
 
 #: What the validator knows of a span and one of its options.
 FEATURES = (
@@ -24,7 +23,8 @@ FEATURES = (
     "1NN cosine",
     "both matchers' best",
     "labels of the concept",
-    "names of the concept",
+    "the wording's tokens",
+    "the wording is short",
 )
 _STRING, _SHARE, _CLF, _NEAREST = 1, 4, 6, 8
 _SCORES = {
@@ -35,8 +35,9 @@ _SCORES = {
     "STR_CLF": [_STRING, _CLF],
 }
 #: The validator's weights before it has seen a label, and what it keeps near with few of them.
-_PRIOR = np.array([-4.0, 2, 2, 2, 3, -2, 3, 0.2, 1, 0.5, 0.2, 0.1])
+_PRIOR = np.array([-4.0, 2, 2, 2, 3, -2, 3, 0.2, 1, 0.5, 0.2, 0, -1])
 _FROM_CONTEXT, _LEAST_PROBABILITY = 5, 0.01
+_SHORT = 6  # characters, below which an unknown wording is most likely an acronym
 
 
 class Options(NamedTuple):
@@ -57,18 +58,9 @@ class Chooser:
     """
 
     def __init__(
-        self,
-        matcher: ContextualMatcher,
-        vocabulary: Vocabulary,
-        cuis: Sequence[str],
-        counts: Sequence[int],
+        self, matcher: ContextualMatcher, cuis: Sequence[str], counts: Sequence[int]
     ) -> None:
-        self._matcher, self._vocabulary, self._cuis, self._counts = (
-            matcher,
-            vocabulary,
-            cuis,
-            counts,
-        )
+        self._matcher, self._cuis, self._counts = matcher, cuis, counts
         self._numbers: Mapping[str, int] = {cui: number for number, cui in enumerate(cuis)}
         self.weights = _PRIOR
 
@@ -78,7 +70,7 @@ class Chooser:
         """Return each span's options: those of its string, and the contextual matcher's best."""
         matcher = self._matcher
         classified = matcher.probabilities(vectors)
-        by_neighbour = (vectors @ matcher.means.T).argmax(1) if "1NN" in variant else None
+        by_neighbour = cosines(vectors, matcher.means).argmax(1) if "1NN" in variant else None
         found = []
         for at, (own, vector, answers) in enumerate(zip(strings, vectors, classified, strict=True)):
             best = int(answers.argmax() if by_neighbour is None else by_neighbour[at])
@@ -93,8 +85,8 @@ class Chooser:
     def _features(
         self, cui: str, strings: Strings, vector: np.ndarray, answers: np.ndarray, best: int
     ) -> list[float]:
-        similar, chosen = strings
-        number, concept = self._numbers.get(cui, len(self._cuis)), self._vocabulary.concept(cui)
+        _, similar, chosen = strings
+        number = self._numbers.get(cui, len(self._cuis))
         covered = number < len(answers)
         classified = float(answers[number]) if covered else 0.0
         string, top = similar.get(cui, 0.0), max(similar.values(), default=0.0)
@@ -110,7 +102,8 @@ class Chooser:
             float(vector @ self._matcher.means[number]) if covered else 0.0,
             number == best and 0 < string == top,
             log1p(self._counts[number]) if number < len(self._counts) else 0.0,
-            log1p(concept.name_count) if concept else 0.0,
+            log1p(strings.wording.count(" ")),
+            len(strings.wording) < _SHORT and string < 1,
         ]
 
     def choose(self, options: Options, variant: Variant) -> tuple[str, float]:

@@ -11,13 +11,15 @@ import numpy as np
 
 from weaklink.end_models.features import FeatureTable, Sentences
 from weaklink.end_models.linker.spelling import SHAPE, spelling
-from weaklink.end_models.network import Layers, Tensor, Trained, unit
+from weaklink.end_models.network import Batch, Layers, Tensor, Trained, unit
 from weaklink.end_models.stored import Arrays
 
 _WIDTH, _SHARPNESS = 96, 16.0
-_LEARNING_RATES = 0.003, 0.1
+_LEARNING_RATES = 0.003, 0.2
 _BATCH, _RIVALS = 512, 512  # a step tells its spans' concepts from each other and from these
 _FEATURE_DROPOUT, _STATE_DROPOUT = 0.15, 0.5
+_CONTEXT = 0.05  # keeps the states, which are quick to learn by heart, from drowning the words
+_CLASS_LENGTH = 5.0  # at first; long, so that the first steps do not undo the direction
 _LEAST_STEPS = 10
 _AT_ONCE = 4096
 
@@ -70,7 +72,7 @@ class ContextualMatcher:
         """Return the spans' vectors."""
         rows, slots, states, count = inputs
         words = layers.pool(layers.embedding("words", rows, self._features, _WIDTH), slots, count)
-        return unit(layers.ops, words + 0.1 * layers.dense("context", states, _WIDTH))
+        return unit(layers.ops, words + _CONTEXT * layers.dense("context", states, _WIDTH))
 
     def loss(self, layers: Layers, outputs: Tensor, *targets: Tensor) -> Tensor:
         """Return the cross-entropy of a softmax over some rivals, given the right one's place."""
@@ -92,8 +94,15 @@ class ContextualMatcher:
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
         """Return the softmax classifier's answer; shape (spans, concepts)."""
-        odds = np.exp(_SHARPNESS * vectors @ self.classes.T)
+        odds = np.exp(_SHARPNESS * cosines(vectors, self.classes))
         return odds / odds.sum(1, keepdims=True)
+
+
+def cosines(vectors: np.ndarray, concepts: np.ndarray) -> np.ndarray:
+    """Return `vectors @ concepts.T`. For a few vectors, BLAS is faster with one at a time."""
+    if 0 < len(vectors) <= 4:
+        return np.stack([concepts @ vector for vector in vectors])
+    return (concepts @ vectors.T).T.copy()
 
 
 class MatcherLesson:
@@ -116,7 +125,7 @@ class MatcherLesson:
         matcher.use(self.state())
         # With random embeddings, a mean vector already stands for its spans' shared words.
         means = matcher.mean_vectors(spans, concepts, self._learned)
-        self._trainer.restore({"concepts.embeddings": 0.5 * means + 1e-3})
+        self._trainer.restore({"concepts.embeddings": _CLASS_LENGTH * means + 1e-3})
 
     def state(self) -> Arrays:
         """Return the network's and the optimiser's state."""
@@ -127,24 +136,29 @@ class MatcherLesson:
         self._trainer.restore(state)
         self._matcher.use(state)
 
+    def learn_from(self, chosen: np.ndarray, epoch: int, rng: np.random.Generator) -> None:
+        """Train on these spans, each without some of its features."""
+        order = np.resize(rng.permutation(chosen), max(len(chosen), _LEAST_STEPS * _BATCH))
+        parts = np.array_split(order, len(order) // _BATCH)
+        self._trainer.learn((self._batch(part, rng) for part in parts), len(parts), epoch)
+        self._matcher.use(self.state())
+
     def learn(self, epoch: int, rng: np.random.Generator) -> float | None:
-        """Train on every span, each time without some of its features."""
-        matcher, size = self._matcher, max(len(self._learned), _LEAST_STEPS * _BATCH)
-        order = np.resize(rng.permutation(self._learned), size)
-        for start in range(0, size, _BATCH):
-            chosen = order[start : start + _BATCH]
-            _, slots, states, _ = inputs = self._spans.inputs(chosen)
-            slots[rng.random(slots.shape) < _FEATURE_DROPOUT] = -1
-            states *= rng.random((len(states), 1)) >= _STATE_DROPOUT
-            drawn = [self._concepts[chosen], rng.integers(len(matcher.means), size=_RIVALS)]
-            rivals, right = np.unique(np.concatenate(drawn), return_inverse=True)
-            self._trainer.step(inputs, [rivals, right[: len(chosen)]], epoch)
+        """Train on the spans that are not held out."""
+        self.learn_from(self._learned, epoch, rng)
         if not len(self._held):
             return None
-        matcher.use(self.state())
         parts = np.array_split(self._held, -(-len(self._held) // _BATCH))
         right = np.concatenate([self._probability_of_right(part) for part in parts])
         return float(-np.log(right + 0.01).mean())  # bounded, as some spans cannot be guessed
+
+    def _batch(self, chosen: np.ndarray, rng: np.random.Generator) -> Batch:
+        _, slots, states, _ = inputs = self._spans.inputs(chosen)
+        slots[rng.random(slots.shape) < _FEATURE_DROPOUT] = -1
+        states *= rng.random((len(states), 1)) >= _STATE_DROPOUT
+        drawn = [self._concepts[chosen], rng.integers(len(self._matcher.means), size=_RIVALS)]
+        rivals, right = np.unique(np.concatenate(drawn), return_inverse=True)
+        return inputs, [rivals, right[: len(chosen)]]
 
     def _probability_of_right(self, chosen: np.ndarray) -> np.ndarray:
         answers = self._matcher.probabilities(self._matcher.vectors(self._spans, chosen))

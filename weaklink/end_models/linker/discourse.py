@@ -1,15 +1,22 @@
 """What a whole document tells of its mentions: overlaps, short forms and lists."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from weaklink.text.claims import Fragments
 from weaklink.text.document import Document
 
-_SHORT_FORM = re.compile(r"(?<=\s)[(\[] ?(?P<mention>\w[\w./+-]{0,8}\w) ?[)\];,]")
+_SHORT_FORM = re.compile(r"[(\[](?<=\s.) ?(?P<mention>\w[\w./+-]{0,8}\w) ?[)\];,:]")
 _CONJUNCTIONS = frozenset(("and", "or", "/"))
-_MOST_CONJUNCTS, _LONGEST_LONG_FORM = 4, 120
+_MOST_CONJUNCTS = 4
+
+#: A link below this probability is past saving by the rest of its document.
+FAINT = 0.15
+_SURE = 0.6
+_BACKED, _ALONE = 3.0, 0.25  # what they multiply a link's odds by
+_ACRONYM = 3  # characters
 
 
 class Link(NamedTuple):
@@ -20,12 +27,18 @@ class Link(NamedTuple):
     cui: str
     probability: float
 
+    def backed(self, factor: float = _BACKED) -> Self:
+        """Multiply the link's odds."""
+        odds = self.probability * factor
+        return self._replace(probability=odds / (odds + 1 - self.probability))
+
 
 def without_overlaps(links: Iterable[Link]) -> list[Link]:
     """Keep the likeliest of links that overlap, in the text's order.
 
-    >>> without_overlaps([Link(0, 2, "a", 0.6), Link(1, 2, "b", 0.3), Link(2, 3, "c", 0.1)])
-    [Link(first=0, stop=2, cui='a', probability=0.6), Link(first=2, stop=3, cui='c', probability=0.1)]
+    >>> links = [Link(0, 2, "a", 0.6), Link(1, 2, "b", 0.3), Link(2, 3, "c", 0.1)]
+    >>> [link.cui for link in without_overlaps(links)]
+    ['a', 'c']
     """
     taken: set[int] = set()
     kept = []
@@ -34,6 +47,23 @@ def without_overlaps(links: Iterable[Link]) -> list[Link]:
             taken.update(tokens)
             kept.append(link)
     return sorted(kept)
+
+
+def reconsidered(doc: Document, links: Sequence[Link]) -> list[Link]:
+    """Trust a link more if its concept has another, sure wording. Else doubt an acronym."""
+    texts = [doc.text[doc.token_starts[a] : doc.token_ends[b - 1]] for a, b, _, _ in links]
+    sure: defaultdict[str, set[str]] = defaultdict(set)
+    for link, text in zip(links, texts, strict=True):
+        if link.probability >= _SURE:
+            sure[link.cui].add(text.lower())
+    weighed = []
+    for link, text in zip(links, texts, strict=True):
+        if link.probability >= FAINT and sure[link.cui] - {text.lower()}:
+            link = link.backed()
+        elif len(text) <= _ACRONYM and text.isupper():
+            link = link.backed(_ALONE)
+        weighed.append(link)
+    return weighed
 
 
 def with_short_forms(doc: Document, links: Sequence[Link]) -> list[Link]:
@@ -54,13 +84,20 @@ def with_short_forms(doc: Document, links: Sequence[Link]) -> list[Link]:
             )
     if not senses:
         return list(links)
-    stems = "|".join(map(re.escape, sorted(senses, key=len, reverse=True)))
-    uses = {}
-    for use in doc.find(rf"(?<!\w)(?:{stems})s?(?!\w)"):
-        tokens = use.token_range
-        uses[tokens.start, tokens.stop] = senses[use.text if use.text in senses else use.text[:-1]]
+    uses = {use: long for stem, long in senses.items() for use in _uses(doc, stem)}
     kept = [link for link in links if link[:2] not in uses]
     return without_overlaps(kept + [Link(*at, *long[2:]) for at, long in uses.items() if long])
+
+
+def _uses(doc: Document, stem: str) -> Iterator[tuple[int, int]]:
+    """Yield the first token and the stop of each use of a short form, or of its plural."""
+    start = -1
+    while (start := doc.text.find(stem, start + 1)) >= 0:
+        end = start + len(stem)
+        tokens = doc.span(start, end).token_range
+        whole = doc.token_span(tokens.start, tokens.stop) if tokens else None
+        if whole and whole.start == start and doc.text[end : whole.end] in ("", "s"):
+            yield tokens.start, tokens.stop
 
 
 def _abbreviates(short: str, words: Sequence[str], *, loosely: bool = False) -> bool:

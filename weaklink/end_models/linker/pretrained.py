@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from weaklink.end_models.features import Sentences
-from weaklink.errors import ConfigError
+from weaklink.matching.pretrained import load_encoder
 
 _LAYERS = 4  # the last ones, averaged
 _REMEMBERED_SENTENCES = 20_000
@@ -16,29 +16,8 @@ class Pretrained:
     """The encoder with this name or in this folder. A name that is not cached is downloaded."""
 
     def __init__(self, name: str) -> None:
-        try:
-            import torch
-            import transformers
-        except ImportError:
-            raise ConfigError(
-                f"`encoder: {name}` needs an extra. Run `pip install 'weaklink[transformers]'`."
-            ) from None
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-                name, trust_remote_code=False
-            )
-            model = transformers.AutoModel.from_pretrained(
-                name, trust_remote_code=False, use_safetensors=True, dtype=torch.float32
-            )
-        except (OSError, ValueError) as error:
-            raise ConfigError(
-                f"`encoder: {name}` does not load: {str(error).splitlines()[0]} "
-                "Name `cnn`, or a Hugging Face model or folder with safetensors weights."
-            ) from None
-        self._model = model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
-        self.width: int = model.config.hidden_size
+        self._tokenizer, self._model = load_encoder(name)
+        self.width: int = self._model.config.hidden_size
         self._subwords = lru_cache(_REMEMBERED_SENTENCES)(self._encode)
 
     def save(self, folder: Path) -> None:

@@ -3,18 +3,24 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
+from math import log
 from typing import NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
 
+from weaklink.end_models.examples import LIKELY, TrainingSet
 from weaklink.end_models.features import Sentences
 from weaklink.end_models.linker.spelling import bag_keys
-from weaklink.text.tokens import normalize
+from weaklink.text.tokens import normalize, words_of
 from weaklink.vocabulary.vocabulary import Vocabulary
 
 _MOST_TERMS, _MOST_CUIS = 30, 8
 _REMEMBERED = 100_000
+_MOST_COUNTS = 2_000_000
+_NEARLY_ALWAYS = 0.75
+_TELLING = 2.5  # a log-likelihood ratio
 
 
 class Memory(NamedTuple):
@@ -28,24 +34,43 @@ class Memory(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def learn(cls, wordings: Mapping[tuple[str, str], int], numbers: Mapping[str, int]) -> Self:
-        """Keep the counts of (text, CUI) pairs. `numbers` stand for the CUIs."""
+    def learn(cls, data: TrainingSet, numbers: Mapping[str, int]) -> Self:
+        """Count the wordings, and those with several senses also with the word before them."""
         counts: Counter[tuple[int, int]] = Counter()
-        for (text, cui), count in wordings.items():
+        for (text, cui), count in data.wordings.items():
             counts[_key(normalize(text)), numbers[cui]] += count
+        senses = Counter(key for key, _ in counts)
+        for example in chain.from_iterable(data.pieces()):
+            for start, end, cui, probability, _ in example.labels:
+                if probability >= LIKELY and cui in numbers and len(counts) < _MOST_COUNTS:
+                    wording = normalize(example.text[start:end])
+                    if senses[_key(wording)] > 1 and (before := words_of(example.text[:start])):
+                        counts[_key(wording, before[-1]), numbers[cui]] += 1
         rows = sorted((*pair, count) for pair, count in counts.items())
         return cls(*np.array(rows, np.int64).reshape(-1, 3).T.copy())
 
 
-def _key(wording: str) -> int:
-    return crc32(wording.encode(errors="replace"))
+def _key(wording: str, before: str = "") -> int:
+    return crc32(f"{before}\n{wording}".encode(errors="replace"))
 
 
 class Strings(NamedTuple):
     """The CUIs of a wording: by the cosine of their nearest name, and by how often labels chose."""
 
+    wording: str
     similar: dict[str, float]
     chosen: dict[str, int]
+
+    @property
+    def evident(self) -> str | None:
+        """The concept that labels nearly always chose or, failing any, the only one so named."""
+        if self.chosen:
+            usual = max(self.chosen, key=self.chosen.__getitem__)
+            return (
+                usual if self.chosen[usual] >= _NEARLY_ALWAYS * sum(self.chosen.values()) else None
+            )
+        named = [cui for cui, similarity in self.similar.items() if similarity == 1]
+        return named[0] if len(named) == 1 else None
 
 
 class StringMatcher:
@@ -61,18 +86,44 @@ class StringMatcher:
 
     def _known(self, wording: str) -> Strings:
         """Return the concepts that have this very wording as a name or in a label."""
+        named = {name.cui: 1.0 for name in self._lexicon.lookup(wording)}
+        return Strings(wording, named, self._chosen(_key(wording)))
+
+    def _chosen(self, key: int) -> dict[str, int]:
         keys, concepts, counts = self._memory
-        rows = range(*keys.searchsorted([key := _key(wording), key + 1]))
-        chosen = {self._cuis[concepts[row]]: int(counts[row]) for row in rows}
-        return Strings({name.cui: 1.0 for name in self._lexicon.lookup(wording)}, chosen)
+        rows = range(*keys.searchsorted([key, key + 1]))
+        return {self._cuis[concepts[row]]: int(counts[row]) for row in rows}
+
+    def after(self, preceding: Collection[str], wording: str) -> Strings:
+        """Match a wording that follows these words somewhere in a document.
+
+        A wording keeps one sense in a document, and one neighbour may tell which: "induced
+        dyskinesia". The labels' choices after the most telling word stand in for all of them.
+        """
+        strings, most = self.match(wording), _TELLING
+        usual, total = strings.chosen, sum(strings.chosen.values())
+        for word in sorted(preceding) if len(usual) > 1 else ():
+            chosen = self._chosen(_key(wording, word))
+            uses = sum(chosen.values())
+            evidence = sum(
+                n * log(n / uses * total / usual.get(c, total)) for c, n in chosen.items()
+            )
+            if evidence > most:
+                strings, most = strings._replace(chosen=chosen), evidence
+        return strings
 
     def _match(self, wording: str) -> Strings:
         known = self.known(wording)
-        return known if known.similar else Strings(self._similar(wording), known.chosen)
+        return (
+            known
+            if known.similar or known.evident
+            else known._replace(similar=self._similar(wording))
+        )
 
     def match_as_new(self, wording: str) -> Strings:
         """Match a wording as if no name or label had it, in any word order or inflection."""
-        return Strings(self._similar(wording, bag_keys(Sentences.of_texts([wording])).tolist()), {})
+        hidden = bag_keys(Sentences.of_texts([wording])).tolist()
+        return Strings(wording, self._similar(wording, hidden), {})
 
     def _similar(self, wording: str, hidden: Collection[int] = ()) -> dict[str, float]:
         _, terms, similarities = self._lexicon.simstring.search([wording], self._similarity)

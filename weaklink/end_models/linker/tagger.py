@@ -21,7 +21,7 @@ from weaklink.end_models.linker.dictionary import COLUMNS, VALUES, Dictionary
 from weaklink.end_models.linker.pretrained import Pretrained
 from weaklink.end_models.linker.spelling import SHAPE, WORD, spelling
 from weaklink.end_models.names import with_names
-from weaklink.end_models.network import Layers, Tensor, Trained, cross_entropy
+from weaklink.end_models.network import Batch, Layers, Tensor, Trained, cross_entropy, divergence
 from weaklink.end_models.settings import LinkerSettings
 from weaklink.end_models.stored import Arrays
 
@@ -88,9 +88,7 @@ class Tagger:
         logits[~self._possible(sentences)] = _IMPOSSIBLE
         return Tagged(logits, states)
 
-    def arrays(
-        self, batch: Sequence[Example], rng: np.random.Generator | None = None
-    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    def arrays(self, batch: Sequence[Example], rng: np.random.Generator | None = None) -> Batch:
         """Return a batch's inputs and targets. With `rng`, some names and words are hidden."""
         sentences = Sentences.of_examples(batch)
         targets = [sentences.spread(part, 1, 0) for part in self.targets(sentences, batch)]
@@ -169,13 +167,13 @@ class TaggerLesson:
         examples *= -(-_LEAST_AN_EPOCH // len(examples))
         count = int(_MADE_UP * sum(example.has_mention for example in examples))
         examples += with_names(examples, self._names, count, rng)
-        for batch in shuffled_batches(examples, size, rng):
-            self._trainer.step(*tagger.arrays(batch, rng), epoch)
+        batches = shuffled_batches(examples, size, rng)
+        self._trainer.learn((tagger.arrays(batch, rng) for batch in batches), len(batches), epoch)
         tagger.layers = Trained(self.state())
         loss = mentions = 0.0
         for batch in shuffled_batches(self._held_out, 4 * size, np.random.default_rng(0)):
             sentences = Sentences.of_examples(batch)
             logits, (targets, weights) = tagger.tag(sentences)[0], tagger.targets(sentences, batch)
-            loss += float((cross_entropy(np, logits, targets) * weights).sum(dtype=float))
+            loss += float((divergence(logits, targets) * weights).sum(dtype=float))
             mentions += float(targets.sum())
         return loss / mentions if mentions else None

@@ -1,0 +1,133 @@
+"""How the linker's trained parts work together on a document."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from weaklink.end_models.features import FeatureTable, Sentences
+from weaklink.end_models.linker.choosing import Chooser
+from weaklink.end_models.linker.contextual import ContextualMatcher, Spans
+from weaklink.end_models.linker.dictionary import Dictionary
+from weaklink.end_models.linker.discourse import (
+    FAINT,
+    Link,
+    conjuncts,
+    reconsidered,
+    with_short_forms,
+    without_overlaps,
+)
+from weaklink.end_models.linker.pretrained import Pretrained
+from weaklink.end_models.linker.strings import Memory, StringMatcher
+from weaklink.end_models.linker.tagger import Tagger
+from weaklink.end_models.settings import LinkerSettings
+from weaklink.text.claims import Fragments
+from weaklink.text.document import Document
+from weaklink.text.tokens import normalize
+from weaklink.vocabulary.vocabulary import Vocabulary
+
+Found = dict[tuple[Fragments, str], float]
+
+_AT_ONCE = 256  # spans; each is scored against every concept
+
+
+class _Proposal(NamedTuple):
+    """A span that the tagger takes for a mention, and its states over it."""
+
+    first: int
+    stop: int
+    probability: float
+    wording: str
+    states: np.ndarray
+
+
+class Reader:
+    """The tagger, the two matchers and the validator.
+
+    `counts` has the concepts that they know by number, with how many labels each had.
+    """
+
+    def __init__(
+        self,
+        settings: LinkerSettings,
+        vocabulary: Vocabulary,
+        counts: Mapping[str, int],
+        table: FeatureTable,
+        memory: Memory,
+        encoder: Pretrained | None,
+    ) -> None:
+        self.settings, self.counts, self.table = settings, counts, table
+        self.memory, self.encoder, cuis = memory, encoder, list(counts)
+        self.tagger = Tagger(settings, table, Dictionary(vocabulary), encoder)
+        self.strings = StringMatcher(vocabulary, memory, cuis, settings.similarity)
+        self.matcher = ContextualMatcher(len(table), min(len(cuis), settings.concepts))
+        self.chooser = Chooser(self.matcher, cuis, list(counts.values()))
+
+    def spans(self, wordings: Sequence[str], states: Sequence[np.ndarray]) -> Spans:
+        """Describe spans for the contextual matcher, given the tagger's mean state over each."""
+        pooled = np.array(states, np.float16).reshape(len(wordings), self.settings.width)
+        return Spans.of(wordings, pooled, self.table)
+
+    def read(self, doc: Document, least: float) -> Found:
+        """Return the probability of each (fragments, CUI) that has at least `least`."""
+        floor = min(least, FAINT)
+        links = without_overlaps(self._links(doc, list(self._proposals(doc, floor)), floor))
+        links = with_short_forms(doc, reconsidered(doc, links))
+        threshold = self.settings.threshold
+        taken = {at for link in links if link.probability >= threshold for at in range(*link[:2])}
+        found: Found = {}
+        for link in links:
+            if link.probability >= least:
+                found[doc.token_span(link.first, link.stop).fragments, link.cui] = link.probability
+                found |= self._other_members(doc, link, taken)
+        return dict(sorted(found.items()))
+
+    def _proposals(self, doc: Document, least: float) -> Iterator[_Proposal]:
+        origin = 0
+        for sentences in Sentences.of_document(doc):
+            logits, states = self.tagger.tag(sentences)
+            firsts, longer = np.nonzero(logits >= np.log(least / (1 - least)))
+            chances = (1 / (1 + np.exp(-logits[firsts, longer].astype(float)))).tolist()
+            stops = (firsts + longer + 1).tolist()
+            for first, stop, chance in zip(firsts.tolist(), stops, chances, strict=True):
+                wording = " ".join(doc.words[origin + first : origin + stop])
+                yield _Proposal(origin + first, origin + stop, chance, wording, states[first:stop])
+            origin += len(logits)
+
+    def _links(self, doc: Document, proposals: list[_Proposal], least: float) -> Iterator[Link]:
+        """Give each span its best concept. A wording with one evident sense needs no matcher."""
+        variant, doubtful = self.settings.variant, []
+        preceding: dict[str, set[str]] = {span.wording: set() for span in proposals}
+        for span in proposals:
+            if span.first and span.probability >= FAINT:
+                preceding[span.wording].add(doc.words[span.first - 1])
+        matched = {wording: self.strings.after(own, wording) for wording, own in preceding.items()}
+        for span in proposals:
+            strings = matched[span.wording]
+            if variant in ("validated", "STR") and (cui := strings.evident):
+                link = Link(span.first, span.stop, cui, span.probability)
+                # The tagger saw no name here, and does not know that the labels had the wording.
+                yield link if strings.similar or link.probability < FAINT else link.backed()
+            else:
+                doubtful.append(span)
+        for at in range(0, len(doubtful), _AT_ONCE):
+            part = doubtful[at : at + _AT_ONCE]
+            wordings = [span.wording for span in part]
+            vectors = self.matcher.vectors(self.spans(wordings, [s.states.mean(0) for s in part]))
+            options = self.chooser.options([matched[w] for w in wordings], vectors, variant)
+            for span, own in zip(part, options, strict=True):
+                cui, fit = self.chooser.choose(own, variant)
+                if span.probability * fit >= least:
+                    yield Link(span.first, span.stop, cui, span.probability * fit)
+
+    def _other_members(self, doc: Document, link: Link, taken: Collection[int]) -> Found:
+        """Return the mentions that share words with this one, where their wording is known."""
+        found: Found = {}
+        for readings in conjuncts(doc, link, taken):
+            for spans in readings:
+                wording = normalize(" ".join(doc.text[start:end] for start, end in spans))
+                _, named, chosen = self.strings.known(wording)
+                if senses := named | chosen:
+                    found[spans, max(senses, key=senses.__getitem__)] = link.probability
+                    break
+        return found
