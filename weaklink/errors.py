@@ -34,5 +34,9 @@ class LabelingError(WeaklinkError):
     """A labeling function that failed to load, raised, or cast an impossible vote."""
 
 
+class WorkerError(WeaklinkError):
+    """A worker process or a cluster that died, or is unfit for the job."""
+
+
 class NotFittedError(WeaklinkError):
     """A model that is needed has not been fitted, or was fitted on other inputs."""

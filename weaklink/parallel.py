@@ -1,5 +1,6 @@
 """Running tasks here or on several cores, with results in order. `cluster` adds machines."""
 
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -13,6 +14,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _TASKS_AHEAD = 2  # for each worker; more would only hold memory
+_OBJECTS_A_COLLECTION = 1_000_000
 
 
 class Pool:
@@ -23,6 +25,9 @@ class Pool:
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Yield each task's result in order, reading only a few tasks ahead."""
+        return self._map(partial(_with_few_collections, function), tasks)
+
+    def _map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         if self.executor is None:
             yield from map(function, tasks)
             return
@@ -35,6 +40,16 @@ class Pool:
                 "a worker process died, most often for want of memory. Run the command again "
                 "with fewer `--workers`: the votes that were stored are kept."
             ) from None
+
+
+def _with_few_collections(function: Callable[[Task], Result], task: Task) -> Result:
+    """Run a task. Looking for cycles among its votes every 700 objects would take a third of it."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    try:
+        return function(task)
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def in_order(

@@ -1,10 +1,11 @@
 """`predict` and `export`: a model's mentions in new text, and the labels, in any format."""
 
 import logging
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import tee
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -74,10 +75,16 @@ def _annotate(
     workers: AbstractContextManager[Pool],
 ) -> Iterator[Annotated]:
     task = partial(_predict_batch, project, model, level, rejected)
-    sent, kept = tee(batches(docs))
+    waiting: deque[list[Document]] = deque()
+
+    def sent() -> Iterator[list[Document]]:
+        for batch in batches(docs):
+            waiting.append(batch)
+            yield batch
+
     with workers as pool, progress(f"Predicting with {model}") as advance:
-        for found in pool.map(task, sent):
-            yield from zip(next(kept), found, strict=True)
+        for found in pool.map(task, sent()):
+            yield from zip(waiting.popleft(), found, strict=True)
             advance(len(found))
 
 
@@ -94,6 +101,7 @@ def _form(project: Project) -> str:
 def _predict_batch(
     project: Project, model: str, level: Level, rejected: bool, docs: list[Document]
 ) -> list[Sequence[Mention]]:
+    docs = [replace(doc) for doc in docs]  # the caller's own would keep their tokens for good
     found = _predictor(project, model).predict(docs, rejected=rejected)
     described = map(partial(describe, vocabulary=project.vocabulary), docs, found)
     return [_shaped(project, mentions, level, rejected) for mentions in described]

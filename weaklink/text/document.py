@@ -157,15 +157,16 @@ class Span:
     @property
     def text(self) -> str:
         """The fragments' text, joined by spaces."""
+        if len(self.fragments) == 1:
+            [(start, end)] = self.fragments
+            return self.doc.text[start:end]
         return " ".join([self.doc.text[start:end] for start, end in self.fragments])
 
     @property
     def token_range(self) -> range:
         """The positions in `Document.tokens` from the span's first token to its last."""
-        doc = self.doc
-        return range(
-            bisect_right(doc.token_ends, self.start), bisect_left(doc.token_starts, self.end)
-        )
+        doc, start, end = self.doc, self.fragments[0][0], self.fragments[-1][1]
+        return range(bisect_right(doc.token_ends, start), bisect_left(doc.token_starts, end))
 
     @property
     def sentence(self) -> Span:

@@ -1,5 +1,6 @@
 """Case and accent folding that keeps every character in its place."""
 
+import re
 import unicodedata
 
 #: Stands for any combining mark: part of its word, but not of the word's identity.
@@ -41,6 +42,7 @@ def _fold_character(character: str) -> str:
 
 
 _FOLDING = _Folding()
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _SPELL = str.maketrans(SPELLINGS)
 
 
@@ -52,7 +54,9 @@ def fold(text: str) -> str:
     >>> fold("İleus – Ménière’s")
     "ileus - meniere's"
     """
-    return text.lower() if text.isascii() else text.translate(_FOLDING)
+    if not text.isascii():
+        text = _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDING), text)
+    return text.lower()
 
 
 def spell(folded: str) -> str:

@@ -73,10 +73,15 @@ class Vocabulary:
             with progress("Compiling the vocabulary"):
                 compile_terminology(read_terminology(files, settings), settings.tuis, folder)
 
-        return cls(built_once(cache_folder() / f"vocabularies-{_INDEX_LAYOUT}" / key, build))
+        return cls.at(built_once(cache_folder() / f"vocabularies-{_INDEX_LAYOUT}" / key, build))
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
-        return type(self), (self.folder,)
+    @classmethod
+    def at(cls, folder: Path) -> Self:
+        """Open a compiled index, or return the open one with all that it has looked up."""
+        return _opened(cls, folder, (folder / "summary.json").stat().st_mtime_ns)
+
+    def __reduce__(self) -> tuple[Callable[[Path], Self], tuple[Path]]:
+        return self.at, (self.folder,)
 
     def __len__(self) -> int:
         return self._summary["concepts"]
@@ -215,6 +220,11 @@ class Vocabulary:
         found = of_type(dict.fromkeys(self.lookup(text), 1.0)) or of_type(self.similar(text))
         best = max(found.values(), default=0)
         return {cui: fit for cui, fit in found.items() if fit == best}
+
+
+@lru_cache(maxsize=8)
+def _opened(kind: type[Any], folder: Path, built: int) -> Any:
+    return kind(folder)
 
 
 _expanded = lru_cache(expand_types)
