@@ -91,13 +91,14 @@ def seconds(folder: Path, *commands: list[str]) -> tuple[float, float]:
 
 
 @app.command()
-def timing(folder: Path, rounds: int = 3) -> None:
+def timing(folder: Path, rounds: int = 3, gold: bool = False) -> None:
     """Time an edit, `fit-label-model` and `report`, and `--help`, beside Snorkel's import."""
     open_project(folder)
     command, lf = str(Path(sys.executable).with_name("weaklink")), folder / "lfs" / "mine.py"
+    scored = ["--gold", str(split("Development"))] if gold else []
     work = {
         "import Snorkel": [[sys.executable, "-c", "from snorkel.labeling.model import LabelModel"]],
-        "edit, fit, report": [[command, "fit-label-model"], [command, "report"]],
+        "edit, fit, report": [[command, "fit-label-model"], [command, "report", *scored]],
         "--help": [[command, "--help"]],
     }
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in work}

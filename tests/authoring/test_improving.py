@@ -68,7 +68,7 @@ def test_a_workbook_goes_out_and_comes_back(clinic):
     workbook.save(path)
     with pytest.raises(weaklink.InputError, match="may hold answers"):
         weaklink.write_questions(path, clinic)
-    assert "Saved 2 answers" in clinic.command("review", "--import", "review.xlsx")
+    assert "Answers saved: 2" in clinic.command("review", "--import", "review.xlsx")
     assert answers(clinic) == {("cold", "C05"): False, ("fever", "C02"): True}
 
 

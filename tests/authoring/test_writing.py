@@ -94,6 +94,8 @@ def test_explain_steps_from_the_votes_to_the_stored_probability(clinic):
     assert [v.probability for v in verdicts] == labels["probability"].tolist()
     for verdict in verdicts:
         assert verdict.steps[-1].probability == pytest.approx(verdict.probability, abs=1e-3)
+        has_rival = verdict.text == "cold"
+        assert (verdict.steps[-1].source == "rivals") == has_rival  # so the other steps add up
         named = {lf for step in verdict.steps for lf in step.source.split(", ")}
         assert named >= verdict.votes.keys()
 

@@ -1,5 +1,7 @@
 """The ways to supply an LF: a judge, a Snorkel LF, a plugin and an object from a notebook."""
 
+import string
+
 import pytest
 
 import weaklink
@@ -96,6 +98,16 @@ def test_an_lf_from_a_notebook_is_cached_by_its_code(clinic):
     assert weaklink.apply(project("SOB")).runs["mine"].votes == 2
     assert weaklink.apply(project("SOB")).ran == []
     assert weaklink.apply(project("CHF")).runs["mine"].votes == 1
+
+
+def test_a_notebooks_lf_reruns_when_a_library_object_of_its_is_made_again(clinic):
+    cells = {"__name__": "__main__", "template": string.Template("SOB")}
+    exec("def mine(doc): return [s.vote('C01') for s in doc.find(template.substitute())]", cells)
+    project = weaklink.Project(clinic, lfs=[weaklink.labeling_function(cells["mine"])])
+    assert weaklink.apply(project).runs["mine"].votes == 2
+    assert weaklink.apply(project).ran == []
+    cells["template"] = string.Template("CHF")
+    assert weaklink.apply(project).runs["mine"].votes == 1
 
 
 def test_votes_are_linked_filtered_and_kept_off_masks(make_clinic):

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -87,6 +88,23 @@ def test_a_refit_reports_what_changed_and_why(clinic):
         "changed the corpus, from 3 to 4 documents",
     ]
     assert found.models["recall"][["previous fit", "label-model"]].tolist() == [0, 1]
+
+
+def test_an_old_report_never_shows_a_newer_fits_votes(clinic):
+    old = weaklink.report(clinic)
+    clinic.configure("[exact_match, regex: {patterns: {SOB: C01}}]")
+    weaklink.fit_label_model(clinic)
+    with pytest.raises(weaklink.NotFittedError, match="refitted"):
+        old.to_html()
+
+
+def test_warnings_on_the_gold_are_withheld_from_a_shareable_report(clinic):
+    clinic.write("gold.txt", "secret|t|A fever.\nsecret|a|No.\nsecret\t2\t7\tfiver\tD\tC02\n")
+    found = weaklink.report(clinic, gold=clinic.root / "gold.txt")
+    assert "gold.txt" in "".join(found.warnings)
+    shared = found.without_text()
+    assert shared.warnings
+    assert not {"gold.txt", "secret"} & set(re.findall(r"[\w.]+", shared.to_html()))
 
 
 def test_the_terminal_and_json_forms(reported, report):

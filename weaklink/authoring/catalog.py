@@ -93,7 +93,7 @@ def list_lfs(project: ProjectLike | None = CONFIG_NAME) -> list[Listed]:
     }
     listed = []
     for name, settings in (entries | unused).items():
-        use = settings.get("use", name)
+        use = str(settings.get("use", name))
         try:
             template = templates.get(use) or registry.installed(use, templates)
         except LabelingError as error:

@@ -70,7 +70,7 @@ def _collect(shelf: Shelf) -> dict[str, _Phrase]:
     phrases: dict[str, _Phrase] = {}
     for labeled in shelf.only([entry.doc_id for entry in shelf.corpus.sample(SAMPLE_CHARACTERS)]):
         linked = (labeled.frame["cui"] != CUI_LESS).to_numpy()
-        labels, unlinked = defaultdict(set), defaultdict(set)
+        labels, unlinked = (defaultdict[str, set[tuple[int, int]]](set) for _ in range(2))
         for spans, rows in ((labels, labeled.accepted & linked), (unlinked, ~linked)):
             for doc_id, start, end in labeled.frame[rows].iloc[:, :3].itertuples(index=False):
                 spans[doc_id].add((start, end))

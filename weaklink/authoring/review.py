@@ -26,6 +26,7 @@ DEFAULT_QUESTIONS = 200
 _DOUBT = 0.1  # the model is taken to be wrong this often, however sure it is
 _REPEATS = 0.75  # n occurrences in one document count as n to this power
 _MERGE_EVERY = 20
+_UNLINKED = "something that the vocabulary should have, but lacks"
 _VERDICTS = dict.fromkeys(("y", "yes", "true", "1", "right", "correct"), True)
 _VERDICTS |= dict.fromkeys(("n", "no", "false", "0", "wrong", "incorrect"), False)
 
@@ -88,7 +89,7 @@ def questions(project: ProjectLike = CONFIG_NAME, limit: int = DEFAULT_QUESTIONS
         pairs = _ranked(pairs, {wording for (wording, _), yes in answered.items() if yes})
         asked = pairs[pd.Series(is_new, dtype=bool).reindex(pairs.index)].head(limit)
         asked = asked[[*PAIR, "count", "accepted", "probability", "value", "examples"]]
-        asked.insert(2, "name", [project.vocabulary.name(cui) or "" for cui in asked["cui"]])
+        asked.insert(2, "name", [project.vocabulary.name(cui) or _UNLINKED for cui in asked["cui"]])
         lines = pd.Series(quoted(shelf, asked["examples"]), asked.index, object)
         return asked.assign(examples=lines).round(3).reset_index(drop=True)
 

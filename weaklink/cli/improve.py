@@ -58,7 +58,7 @@ def review(
         count = weaklink.import_answers(answers, config, encoding=encoding)
     else:
         count = _ask(weaklink.questions(config, limit).to_dict("records"), config)
-    typer.echo(f"Saved {count:,} answers. The next fit uses them: weaklink report")
+    typer.echo(f"Answers saved: {count:,}. The next fit uses them: weaklink report")
 
 
 def _ask(questions: list[dict[Any, Any]], config: Path) -> int:

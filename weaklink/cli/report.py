@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,7 +25,6 @@ _HEADERS = {
     "lf": "LF",
     "cui": "CUI",
     "name": "concept",
-    "rival_name": "rival concept",
     "lfs": "LFs",
     "boundary_conflicts": "boundary",
     "cui_conflicts": "CUI",
@@ -112,11 +111,9 @@ def print_report(found: "Report") -> None:
         cells[["lf", "cui", "name", "votes", "accuracy", "low", "high"]],
         f"Accuracy per CUI: each LF's commonest, of {len(found.accuracies):,} in --json and --html",
     )
-    conflicts = found.conflicts.drop(columns=["cui", "rival_cui"])
-    for side in ("", "rival_"):
-        named = found.conflicts[[f"{side}name", f"{side}cui"]].astype(str)
-        conflicts[f"{side}name"] = named.iloc[:, 0] + " " + named.iloc[:, 1]
-    print_frame(conflicts.groupby("kind").head(_LISTED // 2), "Commonest conflicts")
+    conflicts = found.conflicts.groupby("kind").head(_LISTED // 2).to_dict("records")
+    if rows := [[c["kind"], _claim(c, ""), _claim(c, "rival_"), c["count"]] for c in conflicts]:
+        print_table(["kind", "claim", "rival", "count"], rows, "Commonest conflicts")
     gold = summary["gold"]
     on_gold = f", with strict scores on {gold['documents']:,} gold documents" if gold else ""
     print_frame(found.models, f"Models{on_gold}")
@@ -127,5 +124,10 @@ def print_report(found: "Report") -> None:
         counts = f"{since['gained']:,} labels gained, {since['lost']:,} lost"
         typer.echo(f"Since the previous fit: {counts}{causes}.")
         print_frame(found.changes.head(_LISTED))
-    for line in (*found.findings, *found.notes):
+    for line in (*found.findings, *found.warnings, *found.notes):
         typer.echo(line)
+
+
+def _claim(conflict: dict[Any, Any], side: str) -> str:
+    wording, name, cui = (conflict.get(side + key) for key in ("wording", "name", "cui"))
+    return f"{wording} -> {name} {cui}" if wording else f"{name} {cui}"

@@ -22,6 +22,7 @@ def print_table(
         title=title and Text(title), box=box.SIMPLE_HEAD, title_justify="left", pad_edge=False
     )
     table.show_header = any(header)
+    table.collapse_padding = True  # so that the usual tables fit 80 columns
     for at, name in enumerate(header):
         numeric = any(isinstance(row[at], int | float) for row in rows)
         table.add_column(Text(name), justify="right" if numeric else "left", overflow="fold")

@@ -11,6 +11,7 @@ import hashlib
 import importlib.util
 import re
 import sys
+import uuid
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -32,6 +33,8 @@ from weaklink.labeling.user_code import is_user_file
 #: Settings that only the label model reads. Changing them casts no vote again.
 _NOT_FOR_VOTING = frozenset({"name", "family", "precision"})
 _SHOWN_WHOLE = str | bytes | Number | PurePath | date | time | timedelta | range | None
+
+_unknowable: dict[int, tuple[str, object]] = {}  # held, so that no id is used again
 
 
 class Fingerprint(NamedTuple):
@@ -200,11 +203,19 @@ class _Walker:
 
     def _describe_opaque(self, value: object) -> object:
         """Describe a library's object by the code that may have made it, and what that read."""
-        holders = [m for m in self.modules if any(held is value for held in vars(m).values())]
-        makers = (holders or self.modules) if self.functions else []
-        read = {name for module in makers for name in self.read_on_import[vars(module)["__file__"]]}
+        kind = type(value).__qualname__
+        if not self.functions:
+            return kind
+        if self.functions[0].__globals__.get("__name__") == "__main__":
+            # Nothing shows how a notebook or a script made it, so only this very object will do.
+            return [kind, _unknowable.setdefault(id(value), (uuid.uuid4().hex, value))[0]]
+        loaded = filter(_is_user_module, list(sys.modules.values()))
+        holders = [m for m in loaded if any(held is value for held in vars(m).values())]
+        makers = holders or self.modules
+        files = (vars(module).get("__file__", "") for module in makers)
+        read = {name for file in files for name in self.read_on_import.get(file, ())}
         code = {digest(list(map(ast.dump, statements_of(module)))) for module in makers}
-        return [type(value).__qualname__, sorted({*code, *map(content_digest, map(Path, read))})]
+        return [kind, sorted({*code, *map(content_digest, map(Path, read))})]
 
 
 def _array_digest(array: np.ndarray | np.generic) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from weaklink.errors import NotFittedError
 from weaklink.evaluation import Scores
 from weaklink.files.store import content_digest, digest
 from weaklink.project.config import CONFIG_NAME
@@ -67,7 +68,7 @@ def report_on(fit: Fit, gold: GoldPaths = None, workers: int = 1) -> Report:
         "since_previous_fit": changes.summary,
         "gold": None,
     }
-    notes, errors = list(fit.notes), Commonest(["kind", "wording", "cui"])
+    warnings, errors = list[str](), Commonest(["kind", "wording", "cui"])
     if annotated and compared:
         lfs, errors = lfs.join(compared.votes.by_lf()), compared.errors
         accuracies = accuracies.merge(compared.votes.by_cell(), how="left", on=["lf", "cui"])
@@ -77,9 +78,9 @@ def report_on(fit: Fit, gold: GoldPaths = None, workers: int = 1) -> Report:
         same = digest(list(map(content_digest, annotated.paths)), project.config.evaluation)
         if earlier := earlier_scores(fit, same, models["label-model"]):
             models["previous fit"] = earlier
-        notes += own.warnings
         about = {"documents": own.documents, "protocol": own.protocol}
         summary["gold"] = about | {"errors": compared.error_counts}
+        warnings = own.warnings
 
     listed = (survey.conflicts, survey.disagreements, changes.labels, errors)
     quoting = {
@@ -88,7 +89,8 @@ def report_on(fit: Fit, gold: GoldPaths = None, workers: int = 1) -> Report:
     }
     return Report(
         summary=summary,
-        notes=notes,
+        notes=list(fit.notes),
+        warnings=warnings,
         findings=list(_findings(fit, lfs)),
         lfs=lfs,
         agreement=survey.lf_by_lf("agreed"),
@@ -164,6 +166,8 @@ def _findings(fit: Fit, lfs: pd.DataFrame) -> Iterator[str]:
 
 
 def _excerpts(fit: Fit, gold: Comparison | None, tables: dict[str, pd.DataFrame]) -> Excerpts:
+    if Fit(fit.project).record["key"] != fit.record["key"]:
+        raise NotFittedError("the project has been refitted since this report. Make a new one.")
     corpus = Shelf.of(fit)
     places = {name: [p for own in table["examples"] for p in own] for name, table in tables.items()}
     on_gold = places.pop("errors")
@@ -183,7 +187,7 @@ def _excerpts(fit: Fit, gold: Comparison | None, tables: dict[str, pd.DataFrame]
 
 def _some_documents(shelf: Shelf, doc_ids: Sequence[str], parts: int) -> list[Place]:
     """Pick the first documents that fit one of so many parts of the page's room."""
-    room, picked = _SHOWN_CHARACTERS // parts, []
+    room, picked = _SHOWN_CHARACTERS // parts, list[Place]()
     for doc_id in doc_ids:
         if len(picked) * parts >= _SHOWN_DOCUMENTS:
             break

@@ -67,14 +67,15 @@ def _hashes(labels: pa.Table) -> np.ndarray:
 
 
 def _causes(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
-    before, after = (
-        record["identities"] | {Path(name).name: held for name, held in record["files"].items()}
-        for record in (then, now)
-    )
+    before, after = then["identities"], now["identities"]
     for name in before | after:
         if before.get(name) != after.get(name):
             verb = "added" if name not in before else "changed" if name in after else "removed"
             yield f"{verb} {name}"
+    for lf in sorted(then["lfs"].keys() & now["lfs"].keys()):
+        read = [sorted(record["lfs"][lf]["files"].values()) for record in (then, now)]
+        if read[0] != read[1]:  # a file's name may be a document's id
+            yield f"changed a file that LF `{lf}` reads"
     if then["corpus"] != now["corpus"]:
         yield f"changed the corpus, from {then['documents']:,} to {now['documents']:,} documents"
 

@@ -42,7 +42,8 @@ class Gold:
         texts = {k: v for path in paths for k, v in read_annotations(path, options).texts.items()}
         sources = settings.text if tuple(paths) == settings.gold else ()
         sources = sources or (tuple(paths) if any(texts.values()) else ())
-        notes = {doc.id: doc for doc in read_corpus(sources, options)} if sources else {}
+        reading = CorpusOptions(**project.config.corpus.model_dump(exclude={"paths", "format"}))
+        notes = {doc.id: doc for doc in read_corpus(sources, reading)} if sources else {}
         given = {own: notes[name] for name, own in pair_ids(texts, notes).items()}
 
         paired = pair_ids(texts, project.corpus.entries)

@@ -70,7 +70,7 @@ class Explainer:
         rows = np.arange(*np.searchsorted(evidence.doc, [number, number + 1]))
         if end:
             rows = rows[(evidence.start[rows] < end) & (evidence.end[rows] > start)]
-        labeled = self.labeled
+        labeled, candidates = self.labeled, evidence.candidates.take(rows).to_pylist()
         return [
             Verdict(
                 spans_from(own["start"], own["end"], own["fragments"]),
@@ -86,7 +86,7 @@ class Explainer:
                 },
                 list(self._steps(row)),
             )
-            for row, own in zip(rows, evidence.candidates.take(rows).to_pylist(), strict=True)
+            for row, own in zip(rows.tolist(), candidates, strict=True)
         ]
 
     def _name(self, cui: str) -> str | None:
@@ -109,8 +109,6 @@ class Explainer:
                 moves.append((*self._said(row, families.members(family), added > 0), added))
         if shared := reasons.shared[row]:
             moves.append((lead, "errors that no other source can see", shared))
-        if abs(shared := reasons.shared[row]) > _NOTICEABLE:
-            moves.append(("all sources", "may share an error", shared))
         if answer := reasons.answer[row]:
             moves.append(("review", "an answer on this wording and CUI", answer))
         reached = expit(np.cumsum([move[2] for move in moves])).round(4).tolist()

@@ -16,6 +16,7 @@ from weaklink.reports.scenes import Place, Scene
 #: The tables that list wordings from the notes, with places where each occurs.
 QUOTING = ("conflicts", "disagreements", "changes", "errors")
 _QUOTES = ["wording", "rival_wording", "examples"]
+_WITHHELD = "The scores on the gold come with warnings, which the report with text gives."
 
 
 class Excerpts(NamedTuple):
@@ -35,6 +36,8 @@ class Report:
         Counts for the whole corpus.
     notes
         What a reader of any figure should know, such as that gold labels were used.
+    warnings
+        What is amiss with the gold. These may name its files and documents.
     findings
         What deserves a look, such as an LF that never fires.
     lfs
@@ -56,6 +59,7 @@ class Report:
 
     summary: dict[str, Any]
     notes: list[str]
+    warnings: list[str]
     findings: list[str]
     lfs: pd.DataFrame
     agreement: pd.DataFrame
@@ -84,7 +88,8 @@ class Report:
             return summed.sort_values("count", ascending=False, kind="stable", ignore_index=True)
 
         tables: dict[str, Any] = {name: by_concept(getattr(self, name)) for name in QUOTING}
-        return replace(self, excerpts=None, **tables)
+        withheld = [_WITHHELD] if self.warnings else []
+        return replace(self, excerpts=None, warnings=withheld, **tables)
 
     def to_dict(self) -> dict[str, Any]:
         """Return every figure as JSON-like data. A table is a list of rows."""
