@@ -1,14 +1,17 @@
 """`abbreviations`: short forms that a document defines, as in "heart failure (HF)"."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import compress, count
 from typing import NamedTuple
 
 from labeling_functions.lexical.english import FUNCTION_WORDS
 from labeling_functions.lexical.senses import sense_finder
-from weaklink import Candidate, Document, Judge, Span, Vote
+from weaklink import Candidate, Document, Judge, Span, Vote, words_of
 
 _IN_BRACKETS = re.compile(r"[(\[] ?(?P<mention>[^()\[\];,\n]{1,80}?) ?(?:[)\]]|[;,]\s)")
+_WORD_START, _ENDING = re.compile(r"(?<!\w)"), re.compile(r"s?(?!\w)")
 _LONGEST_SHORT_FORM = 10
 _LONGEST_LONG_FORM = 14  # tokens
 _PART_OF_LONG_FORM = 0.4
@@ -43,20 +46,19 @@ class Abbreviations(Judge):
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Vote on every use of each short form that the document defines."""
-        defined: dict[str, dict[str, float]] = {}
-        for short, long in definitions(doc):
-            stem = (
-                short.text[:-1]
-                if short.text[-1] == "s" and short.text[:-1].isupper()
-                else short.text
-            )
-            if not defined.get(stem):
-                defined[stem] = self._named(long) or _senses_of(long, short, candidates)
-        if not defined:
+        if not (pairs := list(definitions(doc))):
             return
-        rivals: dict[object, list[Candidate]] = {}
+        rivals, ending_at = defaultdict(list), defaultdict(list)
         for candidate in candidates:
-            rivals.setdefault(candidate.span.fragments, []).append(candidate)
+            rivals[candidate.span.fragments].append(candidate)
+            ending_at[candidate.span.end].append(candidate)
+        defined: dict[str, dict[str, float]] = {}
+        for short, long in pairs:
+            stem = short.text.removesuffix("s") if short.text[:-1].isupper() else short.text
+            if not defined.get(stem):
+                defined[stem] = self._named(long) or _senses_of(
+                    long, ending_at[long.end], rivals[short.fragments]
+                )
         for use, stem in _uses(doc, defined):
             senses = defined[stem]
             yield from (use.vote(cui, score=score) for cui, score in senses.items())
@@ -73,23 +75,36 @@ class Abbreviations(Judge):
         return dict(senses.rank([name for name in names if not senses.is_acronym(name)]))
 
 
-def _uses(doc: Document, stems: dict[str, dict[str, float]]) -> Iterator[tuple[Span, str]]:
-    longest_first = sorted(stems, key=len, reverse=True)
-    for use in doc.find(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})s?(?!\w)"):
-        yield use, use.text if use.text in stems else use.text[:-1]
+def _uses(doc: Document, stems: Collection[str]) -> Iterator[tuple[Span, str]]:
+    """Yield each use of a short form or of its plural: the longest, where several start alike."""
+    by_opening = defaultdict(list)
+    for stem in sorted(stems, key=len, reverse=True):
+        for opening in {words_of(stem)[0], words_of(stem + "s")[0]}:
+            by_opening[opening].append(stem)
+    text, words, reached = doc.text, doc.words, 0
+    for at in compress(count(), map(by_opening.__contains__, words)):
+        start = doc.token_starts[at]
+        if start < reached or not _WORD_START.match(text, start):
+            continue
+        for stem in by_opening[words[at]]:
+            if text.startswith(stem, start) and (end := _ENDING.match(text, start + len(stem))):
+                reached = end.end()
+                yield doc.span(start, reached), stem
+                break
 
 
-def _senses_of(long: Span, short: Span, candidates: Sequence[Candidate]) -> dict[str, float]:
+def _senses_of(
+    long: Span, ending_with_it: Sequence[Candidate], on_short_form: Sequence[Candidate]
+) -> dict[str, float]:
     """Return the concepts of the longest sure candidates that end where the long form does.
 
     One that the vocabulary also gives the short form is certain.
     """
-    heads = [c for c in candidates if c.span.end == long.end and c.score >= _SURE]
+    heads = [c for c in ending_with_it if c.score >= _SURE]
     start = min((c.span.start for c in heads), default=0)
     share = 1.0 if start <= long.start else _PART_OF_LONG_FORM
     senses = {c.cui: c.score * share for c in heads if c.span.start == start}
-    listed = {c.cui for c in candidates if c.span.fragments == short.fragments}
-    agreed = listed & {c.cui for c in candidates if c.span.end == long.end and c.score > _SURE}
+    agreed = {c.cui for c in on_short_form} & {c.cui for c in heads if c.score > _SURE}
     return dict.fromkeys(sorted(agreed & senses.keys() or agreed)[:1], 1.0) or senses
 
 

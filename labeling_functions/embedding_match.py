@@ -17,7 +17,7 @@ from weaklink import Candidate, Document, Judge, Vote, load_encoder
 _LONGEST_PHRASE = 4
 _MOST_SUBWORDS = 32
 _NAMES_AT_ONCE = 256
-_COMMON_HEAD = 3
+_NAMES_PER_HEAD = 40_000  # a word is a head if it ends one name in so many
 
 
 class EmbeddingMatch(Judge):
@@ -50,8 +50,11 @@ class EmbeddingMatch(Judge):
     @cached_property
     def heads(self) -> set[str]:
         """The words that end several names."""
+        lexicon = self.vocabulary.lexicon
         return {
-            w for w, count in self.vocabulary.lexicon.head_counts().items() if count >= _COMMON_HEAD
+            w
+            for w, count in lexicon.head_counts().items()
+            if count > len(lexicon) // _NAMES_PER_HEAD
         }
 
     @cached_property

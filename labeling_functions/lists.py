@@ -11,7 +11,6 @@ from pydantic import field_validator, model_validator
 
 from labeling_functions.lexical.spans import crosses_sentences
 from weaklink import (
-    CUI_LESS,
     Candidate,
     ConfigError,
     Document,
@@ -22,7 +21,6 @@ from weaklink import (
     Vocabulary,
     Vote,
     WeaklinkError,
-    bare_cui,
     read_rows,
 )
 
@@ -51,12 +49,7 @@ def _by_wording(entries: Any) -> Any:
 
 def _concept(vocabulary: Vocabulary, written: str | None) -> str | None:
     """Return the CUI that a cell gives or names, None if it is empty, and "" if there is none."""
-    if not (cui := bare_cui(written or "")):
-        return None
-    if cui == CUI_LESS or vocabulary.concept(vocabulary.current(cui)):
-        return vocabulary.current(cui)
-    named = vocabulary.lookup(cui)
-    return named[0] if len(named) == 1 else ""
+    return (vocabulary.identify(written) or "") if written and written.strip() else None
 
 
 def _capitals(text: str) -> str:
@@ -64,7 +57,15 @@ def _capitals(text: str) -> str:
 
 
 class _Listed(LabelingFunction):
-    """A list of terms, each with or without a CUI."""
+    """A list of terms, each with or without a CUI.
+
+    Parameters
+    ----------
+    path, encoding
+        A CSV or .xlsx file with a term column, and its encoding.
+    terms
+        Terms with their CUIs, written in the config.
+    """
 
     path: Path | None = None
     terms: dict[str, str | None] = {}  # noqa: RUF012  (pydantic copies it)

@@ -80,7 +80,11 @@ def _borne_out(candidates: Sequence[Candidate]) -> Iterator[Vote]:
             text, names = candidate.text, wordings[candidate.cui]
             if text[:2].isupper() or any(map(str.isdigit, text)) and len(text) < 7:
                 names = {name for name in names if _abbreviates(text.lower(), name)}
-            if names and candidate.score > 0.2 and "abbreviations" not in candidate.votes:
+            if (
+                names
+                and (candidate.score > 0.2 or text.isupper())
+                and "abbreviations" not in candidate.votes
+            ):
                 yield candidate.accept(0.85)
 
 

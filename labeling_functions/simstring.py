@@ -19,6 +19,15 @@ class SimString(LabelingFunction):
 
     Of runs that overlap, it keeps the most similar. A match with another number of words than
     the name has lost or gained a word, which usually changes the meaning, so it scores low.
+
+    Parameters
+    ----------
+    measure, threshold
+        How trigrams are compared, and the least similarity.
+    max_tokens
+        The longest run of words.
+    min_characters
+        The shortest run that is searched for.
     """
 
     family: str | None = "dictionary"

@@ -6,6 +6,7 @@ from functools import lru_cache
 from labeling_functions.lexical.english import DIGITS
 
 _REMEMBERED = 500_000
+_LONGEST_PLURAL_ENDING = 4
 
 
 #: How an adjective or a participle ends.
@@ -30,13 +31,18 @@ _PLURALS = _rules(
     r"(?<=..[^sui])s$ ",
 )
 _SPELLINGS = _rules(
-    r"(?<=...)ae(?=.)|\b[ao]e(?=..)|(?<=[hfcp])[ao]e(?=.) e",
+    r"(?<=..)ae(?=.)|\b[ao]e(?=..)|(?<=[hfcp])[ao]e(?=.) e",
     r"(?<=..)our\b or",
     r"(?<=[bt])re$ er",
     r"sulph sulf",
     r"leuc(?=[oe]) leuk",
     r"is(?=ed$|ation$|ing$) iz",
 )
+# Most words need no rule, which one search can tell.
+_ANY_PLURAL, _ANY_SPELLING = (
+    re.compile("|".join(old.pattern for old, _ in rules)) for rules in (_PLURALS, _SPELLINGS)
+)
+_DIMINUTIVE = re.compile(r"(?<=..[cb])ul$")  # "ventricular" and "ventricle"
 # Endings by which a noun and its adjective or participle differ. The first that fits is cut.
 _DERIVATIONS = re.compile(
     r"(?<=...p)(?:sy|tic)$|(?<=...[oye])(?:sis|tic|te)$|(?<=..it)(?:is|ic)$|(?<=oma)tous$"
@@ -54,11 +60,12 @@ def inflected(word: str) -> str:
     """
     if len(word) < 4 or not word.isalpha() or word in DIGITS:
         return DIGITS.get(word, word)
-    for ending, replacement in _PLURALS:
+    is_plural = _ANY_PLURAL.search(word, len(word) - _LONGEST_PLURAL_ENDING)
+    for ending, replacement in _PLURALS if is_plural else ():
         word, found = ending.subn(replacement, word)
         if found:
             break
-    for spelling, replacement in _SPELLINGS:
+    for spelling, replacement in _SPELLINGS if _ANY_SPELLING.search(word) else ():
         word = spelling.sub(replacement, word)
     return word.removesuffix("e") if word.endswith("che") else word
 
@@ -72,4 +79,4 @@ def derived(word: str) -> str:
     """
     stem = inflected(word)
     stem = _DERIVATIONS.sub("", stem) if stem.isalpha() else stem
-    return re.sub(r"(?<=..[cb])ul$", "l", stem)  # "ventricular" and "ventricle"
+    return _DIMINUTIVE.sub("l", stem)

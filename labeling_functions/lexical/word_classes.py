@@ -54,13 +54,15 @@ def word_classes(lexicon: Lexicon) -> Mapping[str, str]:
 def _count_swaps(lexicon: Lexicon) -> tuple[Counter[tuple[str, str]], Mapping[str, int]]:
     """Count the concepts in whose names each pair of stems is swapped, and each stem occurs."""
     words = lexicon.words.to_pylist()
-    stems, stem_of = np.unique([derived(word) for word in words], return_inverse=True)
+    names = sorted(set(stems := [derived(word) for word in words]))
+    number_of = {stem: number for number, stem in enumerate(names)}
+    stem_of = np.array([number_of[stem] for stem in stems], np.int64)
     counted = np.array([word.isalnum() and word not in FILLERS for word in words], bool)
     positions, bounds = lexicon.term_words
     term = np.arange(len(lexicon)).repeat(np.diff(bounds))[counted[positions]]
     stem = stem_of[positions[counted[positions]]]
     concept = lexicon.term_cuis().dictionary_encode().indices.to_numpy()[term].astype(np.int64)
-    own = hash_words(stems.tolist())[stem]
+    own = hash_words(names)[stem]
     whole = np.zeros(len(lexicon), np.uint64)
     np.add.at(whole, term, own)
     several = np.bincount(term, minlength=len(lexicon))[term] > 1
@@ -68,7 +70,10 @@ def _count_swaps(lexicon: Lexicon) -> tuple[Counter[tuple[str, str]], Mapping[st
         several
     ]
 
-    order = np.lexsort((stem[several], frames))
+    order = np.argsort(frames)
+    repeated = np.diff(frames[order]) == 0  # few are, and sorting only those by stem is quick
+    order = order[(np.append(repeated, False) | np.append(False, repeated))[: len(order)]]
+    order = order[np.lexsort((stem[several][order], frames[order]))]
     frames, swapped, owners = frames[order], stem[several][order], concept[several][order]
     distinct = np.append(True, (frames[1:] != frames[:-1]) | (swapped[1:] != swapped[:-1]))[
         : len(frames)
@@ -81,10 +86,8 @@ def _count_swaps(lexicon: Lexicon) -> tuple[Counter[tuple[str, str]], Mapping[st
         for first, size in zip(firsts[usable].tolist(), sizes[usable].tolist(), strict=True)
         for pair in combinations(swapped[first : first + size].tolist(), 2)
     }
-    names = stems.tolist()
-    spread = np.bincount(
-        np.unique(concept * len(names) + stem) % max(len(names), 1), minlength=len(names)
-    )
+    uses = np.sort(concept << 32 | stem)
+    spread = np.bincount(uses[np.diff(uses, prepend=-1) != 0] & 0xFFFFFFFF, minlength=len(names))
     swaps = Counter((names[one], names[other]) for one, other, _ in sorted(vouched))
     return swaps, dict(zip(names, spread.tolist(), strict=True))
 

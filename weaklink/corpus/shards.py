@@ -94,9 +94,17 @@ class StoredCorpus:
             yield from (doc for doc in self.read(shard) if doc.id in wanted)
 
     def sample(self, characters: int) -> list[Entry]:
-        """Draw documents up to a total size, the same ones whatever the corpus's order."""
+        """Draw documents up to a total size, the same ones whatever the corpus's order.
+
+        In a corpus with more than enough, the few highest ids are passed over. New notes tend to
+        have those, so the sample stays as it is until the corpus has grown by 3 to 6%.
+        """
+        by_id = sorted(self.entries.values(), key=lambda entry: (len(entry.doc_id), entry.doc_id))
+        step = 1 << max(0, len(by_id).bit_length() - 5)
+        settled = by_id[: len(by_id) // step * step]
+        is_enough = sum(entry.characters for entry in settled) >= characters
         drawn = []
-        for entry in sorted(self.entries.values(), key=lambda entry: entry.digest):
+        for entry in sorted(settled if is_enough else by_id, key=lambda entry: entry.digest):
             drawn.append(entry)
             if (characters := characters - entry.characters) <= 0:
                 break

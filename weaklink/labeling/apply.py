@@ -15,14 +15,14 @@ import pyarrow.compute as pc
 from weaklink.corpus.shards import StoredCorpus, read_shard
 from weaklink.errors import InputError, LabelingError, WeaklinkError
 from weaklink.files.store import atomic_folder, content_digest, digest, read_json, write_json
+from weaklink.labeling.candidate import BatchVotes
 from weaklink.labeling.function import Example, Fitted
-from weaklink.labeling.graph import Graph, Node, States, candidates_of, skipped_ids
+from weaklink.labeling.graph import Graph, Node, States, skipped_ids
 from weaklink.labeling.user_code import describe_error, place_of
 from weaklink.labeling.vote_store import Stamp, VoteStore
 from weaklink.labeling.votes import from_table, to_table
 from weaklink.parallel import Pool
 from weaklink.progress import progress
-from weaklink.text.claims import Vote
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ def apply_graph(
             ):
                 ready.append(node.name)
                 if isinstance(node.lf, Fitted):
-                    applied.states[node.name] = _fit(node, corpus, store, fitted, applied)
+                    applied.states[node.name] = _fit(node, corpus, store, fitted)
         keys = {name: graph.nodes[name].key for name in ready}
         task = partial(_apply_to_shard, get_graph, corpus.folder, store, keys, applied.states)
         with progress(f"Applying {len(ready)} LFs", len(corpus)) as advance:
@@ -130,8 +130,7 @@ def _apply_to_shard(
 
     `keys` has each LF's `Node.key`, which a worker with a copy of the project would not arrive at.
     """
-    graph, docs = get_graph(), cache(partial(read_shard, corpus, shard))
-    votes: dict[str, Sequence[list[Vote] | None]] = {}
+    graph, opened = get_graph(), cache(lambda: BatchVotes(read_shard(corpus, shard)))
     stamps = {}
     for node in (graph.nodes[name] for name in keys):
         read = {name: store.stamp(name, shard).digest for name in node.reads}
@@ -140,31 +139,32 @@ def _apply_to_shard(
         if stamp and stamp.key == key and node.files_unchanged(stamp.files):
             stamps[node.name] = (stamp, False)
             continue
-        for name in set(node.reads) - set(votes):
+        batch = opened()
+        for name in set(node.reads) - set(batch):
             by_document = from_table(store.table(name, shard))
-            votes[name] = [by_document.get(doc.id) for doc in docs()]
-        cast = node.cast(docs(), votes, states)
-        votes[node.name] = cast.votes
+            batch[name] = [by_document.get(doc.id) for doc in batch.docs]
+        cast = node.cast(batch, states)
         stamp = Stamp(
             key=key,
             files=node.file_hashes(),
-            documents=len(docs()),
+            documents=len(batch.docs),
             votes=0,
-            skipped=skipped_ids(docs(), cast.votes),
+            skipped=skipped_ids(batch.docs, cast.votes),
             seconds=cast.seconds,
             unknown_cuis=cast.unknown_cuis,
             filtered_cuis=cast.filtered_cuis,
         )
-        table = to_table(node.name, docs(), cast.votes)
+        table = to_table(node.name, batch.docs, cast.votes)
         stamps[node.name] = (store.write(node.name, shard, table, stamp), True)
     return stamps
 
 
-def _fit(node: Node, corpus: StoredCorpus, store: VoteStore, root: Path, applied: Applied) -> Path:
+def _fit(node: Node, corpus: StoredCorpus, store: VoteStore, root: Path) -> Path:
     """Return the folder with the LF's state, named by its content. Fit the LF if it is stale."""
     assert isinstance(node.lf, Fitted)
     sample = corpus.sample(SAMPLE_CHARACTERS)
-    taught = {name: applied.runs[name].digest for name in node.teachers}
+    shards = sorted({entry.shard for entry in sample})
+    taught = {name: [store.stamp(name, s).digest for s in shards] for name in node.teachers}
     key = digest(node.key, taught, [entry.digest for entry in sample])
     folder = root / quote(node.name, safe="")
     try:
@@ -199,12 +199,12 @@ def _examples(
     docs = sorted(corpus.get(doc_ids), key=lambda doc: doc.id)
     shards = sorted({corpus.entries[doc_id].shard for doc_id in doc_ids})
     wanted = pa.array(doc_ids)
-    votes: Mapping[str, list[list[Vote] | None]] = {name: [] for name in teachers}
+    batch = BatchVotes(docs)
     for name in teachers:
         tables = (store.table(name, shard) for shard in shards)
         drawn = pa.concat_tables(
             table.filter(pc.is_in(table["doc_id"], wanted)) for table in tables
         )
         by_document = from_table(drawn)
-        votes[name].extend(by_document.get(doc.id) for doc in docs)
-    return list(map(Example, docs, candidates_of(docs, votes)))
+        batch[name] = [by_document.get(doc.id) for doc in docs]
+    return list(map(Example, docs, batch.candidates(teachers)))

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from weaklink.errors import ConfigError
 from weaklink.files.store import content_digest, digest
-from weaklink.labeling.candidate import Candidate, gather
+from weaklink.labeling.candidate import BatchVotes
 from weaklink.labeling.casting import DEFAULT_TIME_LIMIT, Cast, Caster
 from weaklink.labeling.fingerprint import Fingerprint, fingerprint
 from weaklink.labeling.function import Fitted, Judge, LabelingFunction
@@ -74,20 +74,18 @@ class Node:
                 )
         return found
 
-    def cast(
-        self,
-        docs: Sequence[Document],
-        inputs: Mapping[str, Sequence[list[Vote] | None]],
-        states: States,
-    ) -> Cast:
-        """Run the LF. `inputs` holds the votes of the LFs that it reads, a list a document."""
+    def cast(self, batch: BatchVotes, states: States) -> Cast:
+        """Run the LF on a batch that has the votes of the LFs that it reads, and add its own."""
         state = states.get(self.name)
         if state not in self._casters:
             lf = self.lf.fitted(state) if isinstance(self.lf, Fitted) and state else self.lf
             self._casters = {state: Caster(lf, self._graph.time_limit)}
-        candidates = candidates_of(docs, {name: inputs[name] for name in self.reads})
+        is_built_in = type(self.lf).__module__.startswith("labeling_functions.")
+        candidates = (batch if is_built_in else batch.unshared()).candidates(self.reads)
         with self.watched():
-            return self._casters[state].cast(docs, candidates)
+            cast = self._casters[state].cast(batch.docs, candidates)
+        batch[self.name] = cast.votes
+        return cast
 
     def file_hashes(self) -> dict[str, str]:
         """Hash the files that it has read, by paths that survive moving the project."""
@@ -113,16 +111,6 @@ class Node:
         with watching_reads(self.files_read):
             yield
         self.files_read.update(*(node.files_read for node in sharing))
-
-
-def candidates_of(
-    docs: Sequence[Document], votes: Mapping[str, Sequence[list[Vote] | None]]
-) -> list[list[Candidate]]:
-    """Return each document's candidates, from some LFs' votes on the documents."""
-    return [
-        gather(doc, {lf: cast[at] or () for lf, cast in votes.items()}) if votes else []
-        for at, doc in enumerate(docs)
-    ]
 
 
 class Graph:
@@ -165,10 +153,10 @@ class Graph:
         self, docs: Sequence[Document], states: States, names: Collection[str] | None = None
     ) -> dict[str, Sequence[list[Vote] | None]]:
         """Run LFs, by default all, on documents, with no cache. Return their votes by LF."""
-        votes: dict[str, Sequence[list[Vote] | None]] = {}
+        batch = BatchVotes(docs)
         for node in self.order if names is None else self.upstream(names):
-            votes[node.name] = node.cast(docs, votes, states).votes
-        return votes
+            node.cast(batch, states)
+        return dict(batch)
 
     def votes(self, docs: Sequence[Document], states: States) -> Votes:
         """Run all LFs on documents, with no cache. Return their votes as a table."""

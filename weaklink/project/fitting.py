@@ -4,12 +4,14 @@ import logging
 import shutil
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from weaklink.corpus.shards import read_shard
 from weaklink.errors import InputError, WeaklinkError
@@ -17,6 +19,7 @@ from weaklink.files.store import (
     atomic_folder,
     content_digest,
     digest,
+    read_table_pieces,
     table_writer,
     write_json,
     write_table,
@@ -113,16 +116,14 @@ def _fit(
     on_gold = [name for name, node in project.graph.nodes.items() if node.lf.uses_gold]
     notes = model.notes_ + [f"Not label-free: LF `{name}` learned from gold." for name in on_gold]
 
-    final = project.label_model_folder
-    with atomic_folder(final) as folder:
+    with atomic_folder(project.label_model_folder) as folder:
         model.save(folder)
         counts = _write_labels(project, model, folder, pool)
         states = {n: f"lfs/{quote(n, safe='')}/{s.name}" for n, s in applied.states.items()}
         for name, state in applied.states.items():
             shutil.copytree(state, folder / states[name])
-        if (final / LABELS).exists() and (final / RECORD).exists():
-            shutil.copy(final / RECORD, folder / PREVIOUS_RECORD)
-            shutil.copy(final / LABELS, folder / PREVIOUS_LABELS)
+        with suppress(WeaklinkError):  # there is no last fit, or it is damaged
+            _keep_last_fit(Fit(project), folder)
         record = {
             **inputs,
             **provenance(project),
@@ -135,6 +136,15 @@ def _fit(
             "checksums": _checksums(folder),
         }
         write_json(folder / RECORD, "fit", record)
+
+
+def _keep_last_fit(last: Fit, folder: Path) -> None:
+    """Copy a fit's record and labels for the report, but for labels that quote a deleted note."""
+    present = pa.array(list(last.project.corpus.entries))
+    with table_writer(folder / PREVIOUS_LABELS, "labels", label_table.SCHEMA) as writer:
+        for piece in read_table_pieces(last.labels_path, "labels"):
+            writer.write_table(piece.filter(pc.is_in(piece["doc_id"], present)))
+    shutil.copy(last.folder / RECORD, folder / PREVIOUS_RECORD)
 
 
 def _gold(project: Project) -> dict[str, list[Mention]]:

@@ -21,6 +21,7 @@ from weaklink.labeling import registry
 from weaklink.labeling.function import LabelingFunction
 from weaklink.labeling.graph import Graph
 from weaklink.labeling.vote_store import VoteStore
+from weaklink.project.answers import read_corrections
 from weaklink.project.config import CONFIG_NAME, load_config
 from weaklink.vocabulary.vocabulary import Vocabulary
 
@@ -100,6 +101,8 @@ class Project:
         templates = own.templates | {lf.name: lf for lf in map(registry.as_lf, self.lfs)}
         entries = self.config.labeling_functions
         entries = entries | {name: {} for name in templates if name not in entries}
+        if "corrections" not in entries and (terms := read_corrections(self)):
+            entries["corrections"] = {"use": "term_list", "terms": terms}
 
         def make(name: str) -> LabelingFunction:
             settings = {k: v for k, v in entries[name].items() if k != "enabled"}

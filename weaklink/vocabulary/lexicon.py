@@ -97,12 +97,10 @@ class Lexicon:
         positions, bounds = self.term_words
         return [*map(self._word, positions[bounds[term] : bounds[term + 1]].tolist())]
 
-    def terms(
-        self, *, sizes: range | None = None, ending_in: Collection[str] | None = None
-    ) -> Iterator[tuple[int, list[str]]]:
+    def terms(self, *, ending_in: Collection[str] | None = None) -> Iterator[tuple[int, list[str]]]:
         """Yield the number and the folded tokens of each term, or of those that fit."""
         words, (positions, bounds) = self.words.to_pylist(), self.term_words
-        fits = np.isin(np.diff(bounds), sizes) if sizes else np.ones(len(self), bool)
+        fits = np.ones(len(self), bool)
         if ending_in is not None:
             fits &= np.array([word in ending_in for word in words], bool)[positions[bounds[1:] - 1]]
         terms = np.flatnonzero(fits)

@@ -12,6 +12,7 @@ from weaklink.errors import InputError
 from weaklink.files.store import content_digest, digest, read_json, stat_digest, write_json
 from weaklink.progress import progress
 from weaklink.settings import validated
+from weaklink.text.claims import CUI_LESS, bare_cui
 from weaklink.text.tokens import normalize
 from weaklink.vocabulary.index_files import SortedRows, built_once, cache_folder, map_table
 from weaklink.vocabulary.lexicon import Lexicon
@@ -199,6 +200,14 @@ class Vocabulary:
     def lookup(self, text: str) -> list[str]:
         """Return the CUIs that have this name, ignoring case, accents and hyphens."""
         return sorted({name.cui for name in self.lexicon.lookup(text)})
+
+    def identify(self, written: str) -> str | None:
+        """Return the CUI that a person has written as an id, or as a name that only it has."""
+        cui = self.current(bare_cui(written))
+        if cui == CUI_LESS or self.concept(cui):
+            return cui
+        named = self.lookup(written)
+        return named[0] if len(named) == 1 else None
 
     def similar(self, text: str, threshold: float = _LINK_THRESHOLD) -> dict[str, float]:
         """Return the CUIs with a name like this text, best first, with the trigram cosine."""
