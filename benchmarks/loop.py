@@ -21,6 +21,7 @@ from weaklink import Project
 from weaklink.authoring.review import PAIR, at_stake
 from weaklink.cli.tables import print_table
 from weaklink.label_model.supervision import Supervision
+from weaklink.reports.commonest import PLACE
 from weaklink.reports.gold import Gold
 from weaklink.reports.labeled import Shelf
 
@@ -50,35 +51,48 @@ def open_project(folder: Path, **overrides: object) -> Project:
     return Project(folder, overrides={"evaluation.gold_types": ["Disease"], **overrides})
 
 
-def simulated_answers(project: Project) -> dict[tuple[str, str], bool]:
-    """Answer yes on each pair that the train gold has at half or more of its occurrences."""
+def simulated_answers(project: Project) -> tuple[dict[tuple[str, str], bool], dict[str, str]]:
+    """Answer yes on each pair that the train gold has at half or more of its occurrences.
+
+    Also return each wording's right CUI, if the gold gives it one at half or more of them.
+    """
     fit = weaklink.fit_label_model(project)
     known = Supervision(Gold(fit.project, [split("Training")]).mentions)
     (labeled,) = Shelf.of(fit).everything("Simulating answers")
     rows = at_stake(labeled)
     rows["right"] = known.truth(labeled.evidence)[rows.index] > 0
-    return (rows.groupby(PAIR)["right"].mean() >= 0.5).to_dict()
+    gold = {(m.doc_id, *m.spans[0]): m.cui for own in known.gold.values() for m in own}
+    spans = rows.drop_duplicates(PLACE)
+    spans = spans.assign(cui=[gold.get(tuple(place), "") for place in spans[PLACE].to_numpy()])
+    shares = spans.groupby("wording")["cui"].value_counts(normalize=True)
+    meant = {
+        w: cui for w, cui in shares[shares >= 0.5].index if fit.project.vocabulary.concept(cui)
+    }
+    return (rows.groupby(PAIR)["right"].mean() >= 0.5).to_dict(), meant
 
 
 @app.command()
-def review(folder: Path, answers: int = 200, draws: int = 5) -> None:
+def review(folder: Path, answers: int = 200, draws: int = 3) -> None:
     """Compare the pairs that `review` asks about with random ones, by strict F1 on dev."""
-    truth = simulated_answers(open_project(folder))
+    truth, meant = simulated_answers(open_project(folder))
     ranked = weaklink.questions(open_project(folder), len(truth))
     chosen = {"none": ranked.head(0), "review": ranked.head(answers)}
     chosen |= {f"random-{seed}": ranked.sample(answers, random_state=seed) for seed in range(draws)}
+    chosen |= {f"{name}-corrected": asked for name, asked in chosen.items() if len(asked)}
     rows = []
     for name, asked in (chosen | {"all": ranked}).items():
         project = open_project(folder, answers=f"answers-{name}.json")
         project.config.answers.unlink(missing_ok=True)
-        pairs = asked[PAIR].itertuples(index=False, name=None)
-        weaklink.answer({pair: truth[pair] for pair in pairs}, project)
+        said = {pair: truth[pair] for pair in asked[PAIR].itertuples(index=False, name=None)}
+        refused = {wording for wording, _ in said} - {w for (w, _), yes in said.items() if yes}
+        named = {w: meant[w] for w in refused & meant.keys() if name.endswith("corrected")}
+        weaklink.answer(said, project, corrections=named)
         weaklink.fit_label_model(project)
         path = folder / f"predictions-{name}.jsonl"
         weaklink.predict(split("Development"), "label-model", path, project)
         f1 = weaklink.evaluate(split("Development"), path, project).strict.f1
-        rows.append([name, len(asked), f"{100 * f1:.2f}"])
-    print_table(["pairs", "answers", "dev F1"], rows)
+        rows.append([name, len(asked), len(named), f"{100 * f1:.2f}"])
+    print_table(["pairs", "answers", "corrections", "dev F1"], rows)
 
 
 def seconds(folder: Path, *commands: list[str]) -> tuple[float, float]:

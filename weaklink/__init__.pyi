@@ -70,7 +70,6 @@ from .text.claims import CUI_LESS as CUI_LESS
 from .text.claims import Attributes as Attributes
 from .text.claims import Mention as Mention
 from .text.claims import Vote as Vote
-from .text.claims import bare_cui as bare_cui
 from .text.document import Document as Document
 from .text.document import Span as Span
 from .text.phrase_lists import labelled_phrases as labelled_phrases

@@ -34,6 +34,21 @@ def test_key_presses_are_saved_and_can_be_taken_back(clinic):
     assert answers(clinic) == {("cold", "C05"): False, ("fever", "C02"): True}
 
 
+def test_a_correction_is_proposed_from_then_on_and_can_be_replaced(clinic):
+    printed = clinic.command("review", keys="ozzzz\nocold sensatoin\n1q")
+    assert "Nothing is like it" in printed
+    assert {label for label in clinic.labels() if label[0] == "cold"} == {("cold", "C06")}
+    path = clinic.write("review.csv", "answer,instead,wording,cui\n,Dyspnea,cold,C05\n")
+    weaklink.import_answers(path, clinic)
+    assert answers(clinic) == {("cold", "C05"): False, ("cold", "C01"): True}
+    weaklink.fit_label_model(clinic)
+    ((_, found),) = weaklink.annotate([weaklink.Document("new", "So cold.")], project=clinic)
+    assert [mention.cui for mention in found] == ["C01"]
+    clinic.edit("review.csv", "Dyspnea", "no such concept")
+    with pytest.raises(weaklink.InputError, match="line 2: `instead`"):
+        weaklink.import_answers(path, clinic)
+
+
 def test_an_answer_is_saved_before_the_next_question(clinic, monkeypatch):
     keys = iter("n")
     monkeypatch.setattr("weaklink.cli.improve._key", lambda: next(keys))
@@ -63,7 +78,7 @@ def test_a_workbook_goes_out_and_comes_back(clinic):
     assert path.stat().st_mode & 0o077 == 0
     workbook = openpyxl.load_workbook(path)
     sheet = workbook.active
-    assert (sheet["F3"].value, sheet["F3"].data_type) == ("=1+1 has a [fever].", "s")
+    assert (sheet["G3"].value, sheet["G3"].data_type) == ("=1+1 has a [fever].", "s")
     sheet["A2"], sheet["A3"] = "No ", True
     workbook.save(path)
     with pytest.raises(weaklink.InputError, match="may hold answers"):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from weaklink.errors import InputError
+from weaklink.errors import ConfigError, InputError
 from weaklink.files.tables import read_rows, write_sheet
 from weaklink.label_model.evidence import plain_wording
 from weaklink.label_model.rivals import find_overlaps
@@ -18,17 +18,23 @@ from weaklink.project.project import Project, ProjectLike
 from weaklink.reports.commonest import Commonest
 from weaklink.reports.labeled import Labeled, Shelf
 from weaklink.reports.scenes import Place, in_context
-from weaklink.text.claims import CUI_LESS, bare_cui
+from weaklink.text.claims import CUI_LESS
 
 PAIR = ["wording", "cui"]
 DEFAULT_QUESTIONS = 200
 
 _DOUBT = 0.1  # the model is taken to be wrong this often, however sure it is
-_REPEATS = 0.75  # n occurrences in one document count as n to this power
+_REPEATS = 0.5  # n occurrences in one document count as n to this power
 _MERGE_EVERY = 20
 _UNLINKED = "something that the vocabulary should have, but lacks"
 _VERDICTS = dict.fromkeys(("y", "yes", "true", "1", "right", "correct"), True)
 _VERDICTS |= dict.fromkeys(("n", "no", "false", "0", "wrong", "incorrect"), False)
+_COLUMNS = {
+    "answer": ["answer (y/n)", "answer"],
+    "instead": ["instead (CUI or name)", "instead"],
+    "wording": ["wording", "term"],
+    "cui": ["cui"],
+}
 
 
 def at_stake(labeled: Labeled) -> pd.DataFrame:
@@ -109,22 +115,35 @@ def _ranked(pairs: pd.DataFrame, settled: set[str]) -> pd.DataFrame:
     return pairs.assign(value=value).sort_values("value", ascending=False, kind="stable")
 
 
-def answer(answers: Mapping[tuple[str, str], bool], project: ProjectLike = CONFIG_NAME) -> None:
-    """Store whether each (wording, CUI) pair is right. Every later fit uses the answers."""
-    add_answers(Project.open(project), answers)
+def answer(
+    answers: Mapping[tuple[str, str], bool],
+    project: ProjectLike = CONFIG_NAME,
+    *,
+    corrections: Mapping[str, str] | None = None,
+) -> None:
+    """Store whether each (wording, CUI) pair is right. Every later fit uses the answers.
+
+    `corrections` gives the right CUI of some wordings. An LF of that name then proposes them.
+    """
+    project = Project.open(project)
+    for cui in (corrections or {}).values():
+        if not project.vocabulary.concept(cui):
+            raise ConfigError(f"the vocabulary lacks {cui}. `weaklink lookup NAME` finds a CUI.")
+    add_answers(project, answers, corrections)
 
 
 def write_questions(
     path: str | PathLike[str], project: ProjectLike = CONFIG_NAME, limit: int = DEFAULT_QUESTIONS
 ) -> int:
-    """Write `questions` as a spreadsheet with an empty `answer` column, and return their number."""
+    """Write `questions` as a spreadsheet for a person to fill in, and return their number."""
     if Path(path).exists():
         raise InputError(path, "the file exists, and may hold answers. Name a new one.")
     asked = questions(project, limit)
     columns = asked[[*PAIR, "name", "count", "examples"]].to_dict("split")["data"]
-    rows = [[None, *row, *(examples + [None] * 2)[:3]] for *row, examples in columns]
+    rows = [[None, None, *row, *(examples + [None] * 2)[:3]] for *row, examples in columns]
     examples = [f"example {number}" for number in (1, 2, 3)]
-    write_sheet(Path(path), ["answer (y/n)", *PAIR, "concept", "count", *examples], rows)
+    header = [names[0] for names in _COLUMNS.values()]
+    write_sheet(Path(path), [*header, "concept", "count", *examples], rows)
     return len(rows)
 
 
@@ -132,19 +151,30 @@ def import_answers(
     path: str | PathLike[str], project: ProjectLike = CONFIG_NAME, *, encoding: str = "utf-8"
 ) -> int:
     """Store the answers in a spreadsheet, and return their number. One bad row stores none."""
-    project, answers = Project.open(project), dict[tuple[str, str], bool]()
-    columns = {"wording": ["wording", "term"], "cui": ["cui"], "answer": ["answer (y/n)", "answer"]}
-    for line, row in read_rows(Path(path), columns, required=columns, encoding=encoding):
-        if (said := row["answer"].strip().lower()) in ("", "?"):
+    project = Project.open(project)
+    answers, corrections = dict[tuple[str, str], bool](), dict[str, str]()
+    required = ("wording", "cui", "answer")
+    for line, row in read_rows(Path(path), _COLUMNS, required=required, encoding=encoding):
+        named = row.get("instead", "").strip()
+        if (said := row["answer"].strip().lower() or "n" * bool(named)) in ("", "?"):
             continue
         if said not in _VERDICTS:
             raise InputError(path, "the answer is neither y nor n. Mend it, or clear it.", line)
-        wording = plain_wording(row["wording"].strip())
-        cui = project.vocabulary.current(bare_cui(row["cui"]))
-        if not wording or not (cui == CUI_LESS or project.vocabulary.concept(cui)):
+        wording, cui = (
+            plain_wording(row["wording"].strip()),
+            project.vocabulary.identify(row["cui"]),
+        )
+        if not (wording and cui):
             problem = "the wording is empty, or the vocabulary lacks the CUI. Restore the cell."
             raise InputError(path, problem, line)
         if answers.setdefault((wording, cui), _VERDICTS[said]) != _VERDICTS[said]:
             raise InputError(path, "an earlier row gives this pair the other answer.", line)
-    add_answers(project, answers)
+        if named:
+            right = project.vocabulary.identify(named)
+            if right is None or right == CUI_LESS:
+                problem = "`instead` is neither a CUI of the vocabulary nor one concept's name."
+                raise InputError(path, f"{problem} `weaklink lookup NAME` finds it.", line)
+            if corrections.setdefault(wording, right) != right:
+                raise InputError(path, "an earlier row gives this wording another `instead`.", line)
+    add_answers(project, answers, corrections)
     return len(answers)

@@ -12,7 +12,7 @@ from weaklink.cli.report import print_frame
 from weaklink.cli.tables import printable
 from weaklink.errors import ConfigError
 
-_KEYS = "[y]es  [n]o  [s]kip  [b]ack  [q]uit"
+_KEYS = "[y]es  [n]o  [o]ther concept  [s]kip  [b]ack  [q]uit"
 
 
 def suggest(
@@ -52,7 +52,7 @@ def review(
     if export:
         count = weaklink.write_questions(export, config, limit)
         typer.echo(f"Wrote {count:,} questions to {export}. It quotes notes, so keep it private.")
-        typer.echo(f"Fill in y or n, then: weaklink review --import {export}")
+        typer.echo(f"Fill in `answer` and any `instead`, then: weaklink review --import {export}")
         return
     if answers:
         count = weaklink.import_answers(answers, config, encoding=encoding)
@@ -67,16 +67,33 @@ def _ask(questions: list[dict[Any, Any]], config: Path) -> int:
     while at < len(questions):
         question = questions[at]
         _show(question, f"{at + 1}/{len(questions)}")
-        while (key := _key()) not in ("y", "n", "s", "b", "q"):
+        while (key := _key()) not in ("y", "n", "o", "s", "b", "q"):
             pass
         typer.echo(key)
         if key == "q":
             break
-        if key in "yn":
-            weaklink.answer({(question["wording"], question["cui"]): key == "y"}, config)
+        if key in "yno":
+            wording, other = question["wording"], _choose(config) if key == "o" else None
+            if key == "o" and not other:
+                continue
+            verdict = {(wording, question["cui"]): key == "y"}
+            weaklink.answer(verdict, config, corrections={wording: other} if other else None)
             answered.add(at)
         at = max(0, at - 1) if key == "b" else at + 1
     return len(answered)
+
+
+def _choose(config: Path) -> str | None:
+    """Ask for the right concept, by its name or CUI."""
+    vocabulary = weaklink.Project(config).vocabulary
+    typer.echo("  Its name or CUI: ", nl=False)
+    written = sys.stdin.readline().strip()
+    found = [vocabulary.identify(written), *vocabulary.similar(written, 0.5)] if written else []
+    choices = [cui for cui in dict.fromkeys(found) if cui and vocabulary.concept(cui)][:9]
+    for number, cui in enumerate(choices, 1):
+        typer.echo(printable(f"    {number}  {vocabulary.name(cui)} ({cui})"))
+    typer.echo("  Its number, or any other key for none." if choices else "  Nothing is like it.")
+    return dict(zip("123456789", choices, strict=False)).get(_key()) if choices else None
 
 
 def _show(question: dict[Any, Any], number: str) -> None:

@@ -73,13 +73,18 @@ class Project:
 
     def state(self) -> dict[str, Any]:
         """Return what a worker needs to open the project as it is here, for `replica`."""
-        names = ("token", "path", "root", "output", "config", "lfs", "overrides")
+        names = ("token", "path", "root", "output", "config", "lfs", "overrides", "corrections")
         return {name: getattr(self, name) for name in names}
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """The compiled vocabulary."""
         return Vocabulary.load(self.config.vocabulary.paths, **self.config.vocabulary.options)
+
+    @cached_property
+    def corrections(self) -> dict[str, str]:
+        """The CUIs that a person named in review, by wording. An LF of this name proposes them."""
+        return read_corrections(self)
 
     @cached_property
     def own_lfs(self) -> registry.UserLFs:
@@ -101,8 +106,8 @@ class Project:
         templates = own.templates | {lf.name: lf for lf in map(registry.as_lf, self.lfs)}
         entries = self.config.labeling_functions
         entries = entries | {name: {} for name in templates if name not in entries}
-        if "corrections" not in entries and (terms := read_corrections(self)):
-            entries["corrections"] = {"use": "term_list", "terms": terms}
+        if self.corrections and "corrections" not in entries:
+            entries["corrections"] = {"use": "term_list", "terms": self.corrections}
 
         def make(name: str) -> LabelingFunction:
             settings = {k: v for k, v in entries[name].items() if k != "enabled"}
