@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from labeling_functions.lexical.english import GENETICS, everyday_words
-from labeling_functions.lexical.senses import EVERYDAY
-from weaklink import Candidate, Document, Judge, Vote, words_of
+from labeling_functions.lexical.senses import EVERYDAY, is_symbol
+from weaklink import Candidate, Document, Judge, Name, Vote, words_of
 
 _VERY_COMMON = 4.5
-_LONGEST_SYMBOL = 7
 
 
 class JunkAliases(Judge):
@@ -31,10 +30,10 @@ class JunkAliases(Judge):
         """Veto each doubtful wording, unless it is a short form that the document explains."""
         about_genes = not GENETICS.isdisjoint(doc.words)
         for candidate in candidates:
-            explained = candidate.text.isupper() and "one_sense" in candidate.votes
-            if not explained and "abbreviations" not in candidate.votes:
-                if doubt := self.doubt(candidate.text, candidate.cui, about_genes):
-                    yield candidate.reject(doubt)
+            text, voters = candidate.text, candidate.votes
+            explained = "abbreviations" in voters or (text.isupper() and "one_sense" in voters)
+            if not explained and (doubt := self.doubt(text, candidate.cui, about_genes)):
+                yield candidate.reject(doubt)
 
     @cached_property
     def doubt(self) -> Callable[[str, str, bool], float]:
@@ -42,34 +41,33 @@ class JunkAliases(Judge):
         return lru_cache(200_000)(self._doubt)
 
     def _doubt(self, text: str, cui: str, about_genes: bool) -> float:
-        vocabulary, lexicon = self.vocabulary, self.vocabulary.lexicon
-        if (
-            len(text) <= _LONGEST_SYMBOL
-            and text[1:] != text[1:].lower()
-            or text[:3].isupper()
-            and text[-1].isdigit()
-        ):
+        if is_symbol(text):
             return 0.7 * (about_genes and self._is_gene_symbol(text, cui))
-        names = [name for name in lexicon.lookup(text) if name.cui == cui]
-        preferred = any(name.preferred for name in names)
-        others = vocabulary.others.lookup(text)
-        if not preferred and any(name.preferred and not name.text.isupper() for name in others):
+        names = [name for name in self.vocabulary.lexicon.lookup(text) if name.cui == cui]
+        others = self.vocabulary.others.lookup(text)
+        if any(n.preferred and not n.text.isupper() for n in others) and not any(
+            n.preferred for n in names
+        ):
             return 1.0
-        everyday = everyday_words(lexicon)
+        return self._doubt_of_common_words(text, cui, names)
+
+    def _doubt_of_common_words(self, text: str, cui: str, names: list[Name]) -> float:
+        vocabulary, everyday = self.vocabulary, everyday_words(self.vocabulary.lexicon)
         zipf = min((everyday.get(word, 0) for word in words_of(text)), default=0)
-        if zipf and not names and vocabulary.semantic_group(cui) == "CHEM":
-            return 0.5  # a common noun that only resembles a chemical's name
+        if vocabulary.semantic_group(cui) == "CHEM" and (
+            zipf >= _VERY_COMMON or (zipf and not names)
+        ):
+            return 0.5  # "lead", or a common noun that only resembles a chemical's name
         if zipf < EVERYDAY or not names:
             return 0.0
-        if zipf >= _VERY_COMMON and vocabulary.semantic_group(cui) == "CHEM":
-            return 0.5  # "lead" and "water" seldom name a drug
-        if not preferred and " " not in text and any(name.text.isupper() for name in names):
+        preferred, one_word = any(name.preferred for name in names), " " not in text
+        if one_word and not preferred and any(name.text.isupper() for name in names):
             return 1.0  # an acronym that some source has put in lower case
         # Where sources could agree, an everyday wording that only one has is not to be trusted.
-        if len(vocabulary.sources) > 1 and len({name.source for name in names}) == 1:
-            untyped_stranger = not vocabulary.types(cui) and not vocabulary.parents(cui)
-            if not preferred or untyped_stranger:
-                return 0.7 if zipf >= _VERY_COMMON and " " not in text else 0.3
+        alone = len(vocabulary.sources) > 1 and len({name.source for name in names}) == 1
+        placed = vocabulary.types(cui) or vocabulary.parents(cui)
+        if alone and not (preferred and placed):
+            return 0.7 if one_word and zipf >= _VERY_COMMON else 0.3
         return 0.0
 
     def _is_gene_symbol(self, text: str, cui: str) -> bool:

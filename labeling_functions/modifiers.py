@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from labeling_functions.lexical.english import INHERITANCE, SALTS
+from labeling_functions.lexical.english import INHERITANCE, ISOMERS, SALTS
 from labeling_functions.lexical.forms import inflected
-from weaklink import Candidate, Document, Judge, Vote
+from weaklink import Candidate, Document, Judge, Span, Vote
 
-_STEREO = frozenset(("d", "l", "dl", "r", "s", "cis", "trans", "alpha", "beta", "gamma", "delta"))
+_FAIRLY_SURE = 0.45
 
 
 class Modifiers(Judge):
@@ -24,31 +24,37 @@ class Modifiers(Judge):
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Vote for the wider span of each candidate that has one."""
-        words = ["", *doc.words, ""]
         for candidate in candidates:
-            if candidate.score < 0.45:
-                continue
-            tokens = candidate.span.token_range
-            first, stop, score = tokens.start, tokens.stop, candidate.score
-            before, after = words[first], words[stop + 1]
-            if self.vocabulary.semantic_group(candidate.cui) == "CHEM":
-                if inflected(words[stop]) in SALTS:
-                    continue
-                stop += inflected(after) in SALTS
-                hyphened = doc.text[candidate.span.start - 1 : candidate.span.start] == "-"
-                first -= before in ("sodium", "disodium") or (
-                    hyphened and before.lstrip("0123456789") in _STEREO
-                )
-            else:
-                while words[first] in INHERITANCE:
-                    first -= 1
-                if first < tokens.start and words[tokens.start + 1] not in INHERITANCE:
-                    score *= 0.45
-                if (
-                    first == tokens.start
-                    and after in ("disease", "syndrome")
-                    and candidate.text.isupper()
-                ):
-                    stop, score = stop + 1, 1.0
-            if (first, stop) != (tokens.start, tokens.stop):
-                yield doc.token_span(first, stop).vote(candidate.cui, score=score)
+            if candidate.score >= _FAIRLY_SURE:
+                chemical = self.vocabulary.semantic_group(candidate.cui) == "CHEM"
+                wider, share = (_drug_form if chemical else _disease_form)(candidate.span)
+                if wider != candidate.span.token_range:
+                    span = doc.token_span(wider.start, wider.stop)
+                    yield span.vote(candidate.cui, score=min(1.0, share * candidate.score))
+
+
+def _word(doc: Document, at: int) -> str:
+    return doc.words[at] if 0 <= at < len(doc.words) else ""
+
+
+def _drug_form(span: Span) -> tuple[range, float]:
+    """Return the tokens of "sodium valproate" or "L-arginine", and what that does to the score."""
+    doc, tokens = span.doc, span.token_range
+    if inflected(_word(doc, tokens.stop - 1)) in SALTS:
+        return tokens, 1.0
+    before, after = _word(doc, tokens.start - 1), _word(doc, tokens.stop)
+    isomer = doc.text[span.start - 1 : span.start] == "-" and before.lstrip("0123456789") in ISOMERS
+    first = tokens.start - (isomer or before in ("sodium", "disodium"))
+    return range(first, tokens.stop + (inflected(after) in SALTS)), 1.0
+
+
+def _disease_form(span: Span) -> tuple[range, float]:
+    """Return the tokens of "familial aniridia" or "VHL disease", and what that does to the score."""
+    doc, tokens = span.doc, span.token_range
+    first = tokens.start
+    while _word(doc, first - 1) in INHERITANCE:
+        first -= 1
+    if first < tokens.start:  # annotators disagree on these, unless the name has begun with one
+        return range(first, tokens.stop), 1.0 if doc.words[tokens.start] in INHERITANCE else 0.45
+    headed = span.text.isupper() and _word(doc, tokens.stop) in ("disease", "syndrome")
+    return range(first, tokens.stop + headed), 2.0

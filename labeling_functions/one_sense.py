@@ -6,7 +6,7 @@ from functools import cached_property
 
 from labeling_functions.lexical.forms import inflected
 from labeling_functions.lexical.loose import LooseIndex
-from labeling_functions.lexical.senses import sense_finder
+from labeling_functions.lexical.senses import is_symbol, sense_finder
 from weaklink import Candidate, Document, Judge, Vote
 
 _SURE = 0.9
@@ -48,17 +48,15 @@ class OneSense(Judge):
                 yield candidate.reject()
 
     def _caused_by_drug(self, candidate: Candidate) -> tuple[str, str] | None:
-        """Return the candidate's CUI and its drug-induced kind's, if a drug is given as its cause."""
+        """Return the CUI and its drug-induced kind's, if a drug is given as the cause."""
         words, tokens = candidate.doc.words, candidate.span.token_range
         if tokens.start < 2 or words[tokens.start - 1] not in _CAUSAL:
             return None
         name = ["drug", "induced", *words[tokens.start : tokens.stop]]
         senses = sense_finder(self.vocabulary).loose(self.index.get(name), " ".join(name))
-        return (
-            (candidate.cui, senses[0][0])
-            if senses and self._is_drug(words[tokens.start - 2])
-            else None
-        )
+        if senses and self._is_drug(words[tokens.start - 2]):
+            return candidate.cui, senses[0][0]
+        return None
 
     def _is_drug(self, word: str) -> bool:
         vocabulary = self.vocabulary
@@ -73,19 +71,21 @@ def _borne_out(candidates: Sequence[Candidate]) -> Iterator[Vote]:
             wordings[candidate.cui].add(candidate.text.lower())
             settled.update(candidate.span.token_range)
     for candidate in candidates:
+        text, names = candidate.text, wordings.get(candidate.cui)
         if (
-            settled.isdisjoint(candidate.span.token_range)
-            and max(candidate.vetoes.values(), default=0) < 0.5
+            not names
+            or "abbreviations" in candidate.votes
+            or not settled.isdisjoint(candidate.span.token_range)
         ):
-            text, names = candidate.text, wordings[candidate.cui]
-            if text[:2].isupper() or any(map(str.isdigit, text)) and len(text) < 7:
-                names = {name for name in names if _abbreviates(text.lower(), name)}
-            if (
-                names
-                and (candidate.score > 0.2 or text.isupper())
-                and "abbreviations" not in candidate.votes
-            ):
-                yield candidate.accept(0.85)
+            continue
+        if max(candidate.vetoes.values(), default=0) >= 0.5:
+            continue
+        if (
+            any(_abbreviates(text.lower(), n) for n in names)
+            if is_symbol(text)
+            else candidate.score > 0.2
+        ):
+            yield candidate.accept(0.85)
 
 
 def _abbreviates(short: str, name: str) -> bool:

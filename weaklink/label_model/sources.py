@@ -1,10 +1,8 @@
 """One vote for each independent source, and how much that vote weighs."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from weaklink.label_model.evidence import Evidence, Voter
+from weaklink.label_model.evidence import Evidence
 from weaklink.label_model.families import Families
 from weaklink.label_model.shifts import logit
 from weaklink.label_model.snorkel_fit import MINIMUM_SOURCES, conditional_probabilities
@@ -57,59 +55,80 @@ def two_sided(votes: np.ndarray) -> np.ndarray:
     return np.minimum(yes, no) > _ONE_SIDED * (yes + no)
 
 
-def _declared(voters: Sequence[Voter], families: Families) -> np.ndarray:
-    """Return each source's declared precision: its surest LF's, copies aside."""
-    precisions = np.zeros(len(families.names))
-    np.maximum.at(
-        precisions, families.member_of, [voters[lf].precision for lf in families.originals]
+def weighed_votes(evidence: Evidence, families: Families, weights: np.ndarray) -> np.ndarray:
+    """Return the log-odds that each source's vote adds; shape (candidates, sources)."""
+    votes = source_votes(evidence, families)
+    against, in_favour = weights.T
+    return np.where(votes > 0, votes * in_favour, -votes * against)
+
+
+def proposals(evidence: Evidence, families: Families) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each proposal's candidate, LF and prior log-odds. A copy's repeats are left out."""
+    originals = np.array(families.originals, int)
+    repeated = (originals != np.arange(len(originals))) & (evidence.proposal[:, originals] > 0)
+    candidate, lf = np.nonzero((evidence.proposal > 0) & ~repeated)
+    return (
+        candidate,
+        lf,
+        logit(_precisions(evidence, families)[lf] * evidence.proposal[candidate, lf]),
     )
-    return precisions
 
 
-def prior_weights(voters: Sequence[Voter], families: Families) -> np.ndarray:
-    """Return the log-odds of a vote against and for, from declared precisions; shape (sources, 2).
-
-    Most candidates are right, so a "yes" says less than a "no".
-    """
-    strength = np.maximum(logit(_declared(voters, families)), 0)
-    return np.stack([-strength, strength / 2], axis=1)
+def _precisions(evidence: Evidence, families: Families) -> np.ndarray:
+    """Return each LF's declared precision, or that of the LF that it copies."""
+    return np.array([evidence.voters[lf].precision for lf in families.originals])
 
 
 def fit_weights(
-    evidence: Evidence, families: Families, start: np.ndarray
+    evidence: Evidence, families: Families, trusted: np.ndarray
 ) -> tuple[np.ndarray, list[str]]:
-    """Weigh each source by Snorkel's estimate, shrunk towards its declared precision.
+    """Return the log-odds of each source's vote against and for, shape (sources, 2), and notes.
 
-    Snorkel sees the candidates that are likelier right than wrong at the `start`. Among all
-    candidates, the class that it finds would be "some dictionary has it". Also returns notes.
+    They start from the precision of the source's surest `trusted` LF, and move towards Snorkel's
+    estimate. Snorkel sees only the candidates that start out likelier right than wrong: among
+    all of them, the class that it finds would be "some dictionary has it".
     """
-    weights, rows = prior_weights(evidence.voters, families), start >= 0.5
+    precisions = _precisions(evidence, families) * trusted
+    declared = np.full(len(families.names), 0.5)
+    np.maximum.at(declared, families.member_of, precisions)
+    strength = logit(declared)[:, None]
+    weights = strength * [-1, 0.5]  # most candidates are right, so a "yes" says less than a "no"
+
+    start = (evidence.proposal * precisions).max(axis=1, initial=0)
+    rows = start >= 0.5
     votes = source_votes(evidence, families)[rows]
-    active = np.flatnonzero(votes.any(axis=0))
-    if len(active) < MINIMUM_SOURCES:
+    active = votes.any(axis=0) & (declared > 0.5)
+    if active.sum() < MINIMUM_SOURCES:
         return weights, [
-            f"Snorkel needs {MINIMUM_SOURCES} independent sources and there are {len(active)}, so "
+            f"Snorkel needs {MINIMUM_SOURCES} independent sources and there are {active.sum()}, so "
             "votes are weighed by the LFs' declared precisions. Add LFs of another kind."
         ]
+    balance = float(min(start[rows].mean(), 0.9))
+    fitted, trust = _snorkel_weights(
+        votes[:, active], evidence.wording[rows], balance, declared[active]
+    )
+    weights[active] += trust * (fitted - weights[active])
 
-    votes, declared = votes[:, active], _declared(evidence.voters, families)[active]
+    proposing = np.bincount(families.member_of, evidence.proposal.any(axis=0))[:, None] > 0
+    most = _MOST_GAIN * strength
+    return weights.clip(most * [-1, 0], most * [0, 1] * np.where(proposing, 1, _JUDGE)).round(4), []
+
+
+def _snorkel_weights(
+    votes: np.ndarray, wording: np.ndarray, balance: float, declared: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return Snorkel's weights, and how far each is to be trusted; shapes (sources, 2)."""
     matrix = np.where(votes > 0, 1, np.where(votes < 0, 0, -1))
-    balance = float(np.clip(start[rows].mean(), 0.5, 0.9))
     learned = conditional_probabilities(matrix, balance, declared)[:, 1:]
     # Where a source takes sides, whether it voted at all is not what it says.
     sides = two_sided(votes)
     learned[sides] /= learned[sides].sum(axis=1, keepdims=True)
-    ratios = np.log(learned[..., 1] / learned[..., 0])
+    fitted = np.log(learned[..., 1] / learned[..., 0])
 
-    wording, checked = evidence.wording[rows], (matrix >= 0).sum(axis=1) >= MINIMUM_SOURCES
-    for column, source in enumerate(active):
-        for side in (0, 1):
-            if (cast := matrix[:, column] == side).any():
-                # Snorkel's ratio is that of the usual vote, and a weight that of a sure one.
-                fitted = ratios[column, side] / max(np.abs(votes[cast, column]).mean(), 0.25)
-                support = len(np.unique(wording[cast & checked]))
-                trust = support / (support + _PRIOR_ERRORS / (1 - declared[column]))
-                weights[source, side] += trust * (fitted - weights[source, side])
-    most = -_MOST_GAIN * prior_weights(evidence.voters, families)[:, :1]
-    proposing = np.bincount(families.member_of, evidence.proposal.any(axis=0))[:, None] > 0
-    return weights.clip(most * [-1, 0], most * [0, 1] * np.where(proposing, 1, _JUDGE)).round(4), []
+    support, checked = np.zeros(fitted.shape), (matrix >= 0).sum(axis=1) >= MINIMUM_SOURCES
+    for source, side in np.ndindex(fitted.shape):
+        if (cast := matrix[:, source] == side).any():
+            # Snorkel's ratio is that of the usual vote, and a weight that of a sure one.
+            fitted[source, side] /= max(np.abs(votes[cast, source]).mean(), 0.25)
+            support[source, side] = len(np.unique(wording[cast & checked]))
+    return fitted, support / (support + _PRIOR_ERRORS / (1 - declared[:, None]))

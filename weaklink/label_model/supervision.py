@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from weaklink.label_model.shifts import expit, logit
 from weaklink.labeling.votes import spans_from
 from weaklink.text.claims import Mention, covering
 from weaklink.text.tokens import hash_words
+
+#: The log-odds that a person's answer or a gold label gives.
+KNOWN = 6.0
 
 _CALIBRATION_STIFFNESS = 5.0  # pulls the correction towards none, as gold documents are few
 
@@ -47,6 +51,7 @@ class Supervision:
         ]
         return truth
 
+    @cached_property
     def hashed_answers(self) -> dict[str, list[int]]:
         """Return the accepted and the rejected pairs, hashed as `Evidence.wording` is."""
         wordings, cuis = ([pair[side] for pair in self.answers] for side in (0, 1))
@@ -62,6 +67,14 @@ class Supervision:
         gold = f"Not label-free: calibrated on the gold labels of {len(self.gold)} documents."
         answers = f"Not label-free: uses {len(self.answers)} reviewed answers."
         return [note for note, given in ((gold, self.gold), (answers, self.answers)) if given]
+
+
+def answered(evidence: Evidence, answers: Mapping[str, list[int]]) -> np.ndarray:
+    """Return 1 where `Supervision.hashed_answers` accept a candidate, -1 where not, else 0."""
+    if not any(answers.values()):
+        return np.zeros(len(evidence))
+    yes, no = (np.isin(evidence.wording, np.array(answers[s], np.uint64)) for s in ("yes", "no"))
+    return yes.astype(float) - no
 
 
 def calibration(probability: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
