@@ -48,14 +48,19 @@ class PlainSnorkel(Combiner):
 
 
 class Experiment:
-    """A config's votes on its corpus and on its gold's text. Scores follow the pubtator protocol."""
+    """A config's votes on its corpus and on its gold's text, scored by the pubtator protocol."""
 
-    def __init__(self, config: str, variant: str = "default", overrides: Mapping[str, Any] | None = None):
+    def __init__(
+        self, config: str, variant: str = "default", overrides: Mapping[str, Any] | None = None
+    ):
         output = ROOT / "runs" / "results" / f"{config}-{variant}"
         settings = {"output": output, **(overrides or {})}
         self.project = weaklink.Project(ROOT / "configs" / f"{config}.yaml", overrides=settings)
         states, graph = weaklink.apply(self.project).states, self.project.graph
-        self.docs = [list(self.project.corpus), list(weaklink.read_corpus(self.project.config.evaluation.gold))]
+        self.docs = [
+            list(self.project.corpus),
+            list(weaklink.read_corpus(self.project.config.evaluation.gold)),
+        ]
         self.train, self.dev = (graph.votes(docs, states) for docs in self.docs)
         self.voters = [Voter.of(node) for node in graph.nodes.values()]
         self.states, self.form = states, span_form(self.project.config)
@@ -75,7 +80,9 @@ class Experiment:
 
     def without(self, *lfs: str) -> Self:
         """Drop some LFs' votes. The LFs that read them keep what they made of them."""
-        voters = [v._replace(teachers=()) for v in self.voters if v.name.partition(".")[0] not in lfs]
+        voters = [
+            v._replace(teachers=()) for v in self.voters if v.name.partition(".")[0] not in lfs
+        ]
         kept = pc.field("lf").isin([voter.name for voter in voters])
         return self._with(voters, lambda v, _: Votes(v.table.filter(kept), v.doc_ids, v.skipped))
 
@@ -89,10 +96,15 @@ class Experiment:
 
         return self._with(self.voters, limit)
 
-    def adding(self, make: Callable[[weaklink.Vocabulary], list[weaklink.LabelingFunction]]) -> Self:
+    def adding(
+        self, make: Callable[[weaklink.Vocabulary], list[weaklink.LabelingFunction]]
+    ) -> Self:
         """Run further LFs, and every judge again on what they propose."""
         vocabulary = self.project.vocabulary
-        graph = Graph([*(node.lf for node in self.project.graph.nodes.values()), *make(vocabulary)], vocabulary)
+        graph = Graph(
+            [*(node.lf for node in self.project.graph.nodes.values()), *make(vocabulary)],
+            vocabulary,
+        )
         voters = [Voter.of(node) for node in graph.nodes.values()]
         return self._with(voters, lambda _, docs: graph.votes(docs, self.states))
 
@@ -108,12 +120,19 @@ class Experiment:
     def gold(self, paths: Any = None) -> Claims:
         """Return the linked gold mentions of the dev split, or of other files."""
         settings, same_as = self.project.config.evaluation, self.project.vocabulary.merged_ids()
-        mentions = read_gold(paths or settings.gold, gold_types=settings.gold_types, same_as=same_as)
+        mentions = read_gold(
+            paths or settings.gold, gold_types=settings.gold_types, same_as=same_as
+        )
         return {mention[:3] for mention in mentions if mention.cui != CUI_LESS}
 
     def _claims(self, labels: pa.Table, votes: Votes) -> Claims:
         documents = to_mentions(labels.filter(pc.field("accepted")), votes.doc_ids)
-        return {m[:3] for mentions in documents for m in reshape(mentions, self.form) if m.cui != CUI_LESS}
+        return {
+            m[:3]
+            for mentions in documents
+            for m in reshape(mentions, self.form)
+            if m.cui != CUI_LESS
+        }
 
     def scores(self, model: Combiner | None = None) -> Scores:
         """Return a model's mention and document F1 on the dev split."""
@@ -121,7 +140,10 @@ class Experiment:
 
     def train_scores(self, leaving_out: Collection[str]) -> Scores:
         """Score the label model's labels of the corpus itself, but for some documents."""
-        sides = self.gold(self.project.config.corpus.paths), self._claims(self.model.label(self.train), self.train)
+        sides = (
+            self.gold(self.project.config.corpus.paths),
+            self._claims(self.model.label(self.train), self.train),
+        )
         return _f1(*({claim for claim in side if claim[0] not in leaving_out} for side in sides))
 
     def row(self, kind: type[Combiner] = LabelModel, **settings: Any) -> str:
@@ -146,7 +168,9 @@ class Experiment:
         labels = self.model.label(evidence)
         right = []
         for mentions in to_mentions(labels, self.dev.doc_ids):
-            right += [not gold.isdisjoint(_forms(mention, mentions, self.form)) for mention in mentions]
+            right += [
+                not gold.isdisjoint(_forms(mention, mentions, self.form)) for mention in mentions
+            ]
         return evidence, labels.to_pandas().assign(right=right)
 
     def calibration_error(self) -> float:
@@ -156,7 +180,7 @@ class Experiment:
         return float((bins["probability"].sum() - bins["right"].sum()).abs().sum() / len(labels))
 
     def rank_correlation(self) -> str:
-        """Write Spearman's correlation of estimated and true precision over cells of 10 proposals."""
+        """Write the rank correlation of estimated and true precision, in cells of 10 votes."""
         evidence, labels = self.checked
         candidate, lf = np.nonzero(evidence.proposal)
         cells = labels.iloc[candidate].assign(lf=lf).groupby(["lf", "cui"])

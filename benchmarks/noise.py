@@ -5,7 +5,15 @@ from collections.abc import Iterator
 
 from labeling_functions.exact_match import ExactMatch
 from labeling_functions.simstring import SimString
-from weaklink import Candidate, Document, LabelingFunction, Vocabulary, Vote, judge, labeling_function
+from weaklink import (
+    Candidate,
+    Document,
+    LabelingFunction,
+    Vocabulary,
+    Vote,
+    judge,
+    labeling_function,
+)
 
 
 def _copies(original: LabelingFunction, vocabulary: Vocabulary) -> list[LabelingFunction]:

@@ -81,7 +81,11 @@ def noise() -> Rows:
 
 def variations() -> Rows:
     """Run the configs that differ from the defaults in vocabulary or in LFs."""
-    ctd = {"vocabulary.paths": [Path(os.environ["WEAKLINK_DATA"], "vocabularies/CTD_diseases.tsv.gz").resolve()]}
+    ctd = {
+        "vocabulary.paths": [
+            Path(os.environ["WEAKLINK_DATA"], "vocabularies/CTD_diseases.tsv.gz").resolve()
+        ]
+    }
     yield ["Mention F1 / document F1", "Label model"]
     for name, config in list(CORPORA.items())[:2]:
         yield [f"{name}, CTD's file alone", Experiment(config, "ctd", ctd).row()]
@@ -93,7 +97,10 @@ def partial_extractor() -> Rows:
     experiment = Experiment("bc5cdr-disease", "ctakes", {"labeling_functions.ctakes": {}})
     tenth = set(experiment.train.doc_ids[::10])
     yield ["Without cTAKES", pair(experiment.without("ctakes").train_scores(leaving_out=tenth))]
-    yield ["cTAKES on a tenth", pair(experiment.limiting("ctakes", tenth).train_scores(leaving_out=tenth))]
+    yield [
+        "cTAKES on a tenth",
+        pair(experiment.limiting("ctakes", tenth).train_scores(leaving_out=tenth)),
+    ]
 
 
 def on_test_split(**overrides: object) -> dict[str, object]:
@@ -116,7 +123,9 @@ def test() -> Rows:
 def dnorm() -> Rows:
     """Add DNorm's output as an LF. It covers only the test split, so that is the corpus."""
     lf = {"use": "imported", "path": str(bc5cdr("TestSet.DNorm"))}
-    overrides = on_test_split(**{"corpus.paths": [bc5cdr("CDR_TestSet")], "labeling_functions.dnorm": lf})
+    overrides = on_test_split(
+        **{"corpus.paths": [bc5cdr("CDR_TestSet")], "labeling_functions.dnorm": lf}
+    )
     experiment = Experiment("bc5cdr-disease", "dnorm", overrides)
     yield ["BC5CDR disease test", "Mention F1 / document F1"]
     yield ["DNorm's votes alone", pair(experiment.single_lf("dnorm"))]
@@ -137,7 +146,9 @@ def main() -> None:
         table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
         print(table, flush=True)
         between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        RESULTS.write_text(between.sub(table, RESULTS.read_text(encoding="utf-8")), encoding="utf-8")
+        RESULTS.write_text(
+            between.sub(table, RESULTS.read_text(encoding="utf-8")), encoding="utf-8"
+        )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,9 @@ def table(header: str, rows: list[list[str]]) -> Iterator[str]:
     """Yield a Markdown table, if it has rows."""
     if rows:
         yield f"| {header} |\n|{'---|' * len(rows[0])}"
-        yield from ("| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows)
+        yield from (
+            "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows
+        )
         yield ""
 
 
@@ -36,7 +38,11 @@ def commands(group: Any, prefix: str) -> Iterator[str]:
         yield f"### `{prefix} {name}`\n\n{' '.join(command.help.split())}\n"
         rows = []
         for option in command.params:
-            written = option.opts[0] if option.opts[0].startswith("-") else option.metavar or option.name.upper()
+            written = (
+                option.opts[0]
+                if option.opts[0].startswith("-")
+                else option.metavar or option.name.upper()
+            )
             default = "required" if option.required else shown(option.default)
             rows.append([f"`{written}`", default, option.help or ""])
         yield from table("Argument | Default | Meaning", rows)
@@ -57,7 +63,9 @@ def settings(model: type[BaseModel], inherited: Mapping[str, FieldInfo] = {}) ->
         if not unchanged and not is_section(field):
             default = field.default if name != "labeling_functions" else "see built-in-lfs.md"
             meaning = field.description or documented(model, name)
-            rows.append([f"`{name}`", "required" if field.is_required() else shown(default), meaning])
+            rows.append(
+                [f"`{name}`", "required" if field.is_required() else shown(default), meaning]
+            )
     yield from table("Setting | Default | Meaning", rows)
 
 
@@ -73,7 +81,9 @@ def documented(model: type, name: str) -> str:
         for at, line in enumerate(lines):
             if name in line.partition(" :")[0].split(", "):
                 below = lines[at + 1 :]
-                count = next((n for n, text in enumerate(below) if not text.startswith(" ")), len(below))
+                count = next(
+                    (n for n, text in enumerate(below) if not text.startswith(" ")), len(below)
+                )
                 return " ".join(text.strip() for text in below[:count])
     return ""
 
@@ -89,13 +99,15 @@ def page() -> Iterator[str]:
     yield "Each has a Python function of the same name, such as `weaklink.fit_label_model`."
     yield "`weaklink --install-completion` adds completion to your shell.\n"
     yield from commands(get_command(app), "weaklink")
-    yield "## The config\n\nPaths are relative to the file, and `${NAME}` is an environment variable.\n"
+    yield "## The config\n"
+    yield "Paths are relative to the file, and `${NAME}` is an environment variable.\n"
     yield from settings(Config)
     for name, field in Config.model_fields.items():
         if is_section(field):
             yield f"### `{name}`\n\n{summary(field.annotation)}\n"
             yield from settings(field.annotation)
-    yield "## Labeling functions\n\nAn entry may also have `use`, to run an LF under another name, and"
+    yield "## Labeling functions\n"
+    yield "An entry may also have `use`, to run an LF under another name, and"
     yield "`enabled: false`. Every LF has these settings:\n"
     yield from settings(LabelingFunction)
     for name in registry.installed_names():

@@ -111,7 +111,7 @@ def _senses_of(
 def definitions(doc: Document) -> Iterator[Definition]:
     """Yield each "long form (SF)" and "SF (long form)", after Schwartz and Hearst (2003).
 
-    >>> doc = Document("note", "Had a transient ischemic attack (TIA) and MI (myocardial infarction).")
+    >>> doc = Document("note", "A transient ischemic attack (TIA), MI (myocardial infarction).")
     >>> [(short.text, long.text) for short, long in definitions(doc)]
     [('TIA', 'transient ischemic attack'), ('MI', 'myocardial infarction')]
     """
@@ -125,10 +125,9 @@ def definitions(doc: Document) -> Iterator[Definition]:
                 doc, inside.text, range(max(0, last - _LONGEST_LONG_FORM), last + 1)
             ):
                 yield Definition(inside, long)
-        elif (before := doc.token_span(last, last + 1)).text.isupper() and _is_short_form(
-            before.text
-        ):
-            if (long := _long_form(doc, before.text, tokens)) and long.start == inside.start:
+        elif _is_short_form((before := doc.token_span(last, last + 1)).text):
+            long = _long_form(doc, before.text, tokens) if before.text.isupper() else None
+            if long and long.start == inside.start:
                 yield Definition(before, long)
 
 

@@ -1,4 +1,4 @@
-"""`embedding_match`: the nearest names under a sentence encoder. It needs the `transformers` extra."""
+"""`embedding_match`: the nearest names under a sentence encoder; an extra."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property

@@ -38,7 +38,7 @@ def _word(doc: Document, at: int) -> str:
 
 
 def _drug_form(span: Span) -> tuple[range, float]:
-    """Return the tokens of "sodium valproate" or "L-arginine", and what that does to the score."""
+    """Return the tokens of "sodium valproate" or "L-arginine", and the score's factor."""
     doc, tokens = span.doc, span.token_range
     if inflected(_word(doc, tokens.stop - 1)) in SALTS:
         return tokens, 1.0
@@ -49,7 +49,7 @@ def _drug_form(span: Span) -> tuple[range, float]:
 
 
 def _disease_form(span: Span) -> tuple[range, float]:
-    """Return the tokens of "familial aniridia" or "VHL disease", and what that does to the score."""
+    """Return the tokens of "familial aniridia" or "VHL disease", and the score's factor."""
     doc, tokens = span.doc, span.token_range
     first = tokens.start
     while _word(doc, first - 1) in INHERITANCE:

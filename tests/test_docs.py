@@ -34,7 +34,9 @@ def test_examples_run_in_the_demo_project(page, demo, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for target, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+    ):
         linked = page.parent / target if target else page
         assert linked.exists()
         if anchor:
@@ -44,7 +46,9 @@ def test_links_lead_somewhere(page):
 
 def test_the_reference_is_current():
     generator = runpy.run_path(str(ROOT / "docs" / "generate_reference.py"))
-    assert generator["PAGE"].read_text(encoding="utf-8") == "\n".join(generator["page"]()), "make reference"
+    assert generator["PAGE"].read_text(encoding="utf-8") == "\n".join(generator["page"]()), (
+        "make reference"
+    )
 
 
 def test_every_public_name_loads():

@@ -140,7 +140,7 @@ class GluedIndex(_TermIndex):
         return [inflected(word) if word[:1].isalnum() else "" for word in words]
 
     def find(self, doc: Document) -> Found:
-        """Yield each token, and each run of up to three space-free stretches, that spells a term."""
+        """Yield each token, or run of up to three space-free stretches, that spells a term."""
         words, (starts, ends, _, _) = doc.words, doc.token_arrays
         letters = self._letters(words)
         content = np.flatnonzero(np.fromiter(map(len, letters), np.int64, len(words)))

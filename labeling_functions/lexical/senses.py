@@ -147,7 +147,7 @@ def is_symbol(text: str) -> bool:
 def _head(words: Sequence[str]) -> str:
     """Return the stem of the noun that a phrase is about.
 
-    >>> [_head(words_of(text)) for text in ("Tumor, Breast", "tumors of the breast", "tumor type II")]
+    >>> [_head(words_of(text)) for text in ("Tumor, Breast", "tumors of skin", "tumor type II")]
     ['tumor', 'tumor', 'tumor']
     """
     phrase = takewhile(lambda word: word not in _AFTER_THE_HEAD, words)

@@ -1,4 +1,4 @@
-"""Words that stand for each other in names, such as "renal" and "kidney", mined from the vocabulary.
+"""Words that stand for each other, such as "renal" and "kidney", mined from the vocabulary.
 
 Two names of one concept that differ in a single word vouch for that pair of words.
 """

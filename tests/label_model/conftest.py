@@ -26,7 +26,8 @@ class Planted:
             }
         ).assign(end=lambda frame: frame["start"] + 5)
         cast = {
-            lf: random.random(places) < [rates(lf, *place) for place in zip(cuis, true, strict=True)]
+            lf: random.random(places)
+            < [rates(lf, *place) for place in zip(cuis, true, strict=True)]
             for lf in lfs
         }
         for copy, (original, faithful) in dict(copies).items():

@@ -1,10 +1,20 @@
 """What every label model must do, and how rival candidates are resolved."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
-from weaklink import CUI_LESS, LabelModel, MajorityVote, NotFittedError, Supervision, Union, Voter, Votes
+from weaklink import (
+    CUI_LESS,
+    LabelModel,
+    MajorityVote,
+    NotFittedError,
+    Supervision,
+    Union,
+    Voter,
+    Votes,
+)
 from weaklink.labeling.votes import SCHEMA
 
 KINDS = [LabelModel, MajorityVote, Union]
@@ -22,7 +32,11 @@ def random_rows(seed):
     draw = random.Random(seed)
     for _ in range(draw.randint(1, 60)):
         start = draw.randrange(30)
-        more = {"doc_id": draw.choice("xyz"), "veto": draw.random() < 0.2, "score": draw.uniform(0.1, 1)}
+        more = {
+            "doc_id": draw.choice("xyz"),
+            "veto": draw.random() < 0.2,
+            "score": draw.uniform(0.1, 1),
+        }
         yield draw.choice("ab"), start, start + draw.randint(1, 8), draw.choice("PQRS"), more
 
 
@@ -34,7 +48,10 @@ def test_labels_are_the_proposed_candidates_whatever_the_order_and_batch(kind, s
 
     def labels(rows):
         table = model.label(votes_of(*rows)).to_pylist()
-        return {(r["doc_id"], r["start"], r["end"], r["cui"]): (r["probability"], r["accepted"]) for r in table}
+        return {
+            (r["doc_id"], r["start"], r["end"], r["cui"]): (r["probability"], r["accepted"])
+            for r in table
+        }
 
     whole = labels(rows)
     assert set(whole) == {(more["doc_id"], *row) for _, *row, more in rows if not more["veto"]}
@@ -49,7 +66,7 @@ def test_labels_are_the_proposed_candidates_whatever_the_order_and_batch(kind, s
 def test_accepted_labels_never_overlap(kind, seed, votes_of):
     rows = [(*row[:4], row[4] | {"doc_id": "d"}) for row in random_rows(seed)]
     spans = sorted(label[:2] for label in accepted(kind, votes_of(*rows)))
-    assert all(one[1] <= other[0] for one, other in zip(spans, spans[1:], strict=False))
+    assert all(one[1] <= other[0] for one, other in pairwise(spans))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -65,7 +82,9 @@ def test_one_lf_is_enough(kind, votes_of):
 
 @pytest.mark.parametrize("kind", RESOLVING)
 def test_the_longer_of_nested_spans_wins(kind, votes_of):
-    assert accepted(kind, votes_of(("a", 6, 10, "pain"), ("b", 0, 10, "chest pain"))) == {(0, 10, "chest pain")}
+    assert accepted(kind, votes_of(("a", 6, 10, "pain"), ("b", 0, 10, "chest pain"))) == {
+        (0, 10, "chest pain")
+    }
 
 
 @pytest.mark.parametrize("kind", RESOLVING)
@@ -89,7 +108,10 @@ def test_coordinated_mentions_share_their_words(kind, votes_of):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_claims_about_the_document_are_no_rivals(kind, votes_of):
-    assert accepted(kind, votes_of(("a", 0, 0, "P"), ("a", 0, 0, "Q"))) == {(0, 0, "P"), (0, 0, "Q")}
+    assert accepted(kind, votes_of(("a", 0, 0, "P"), ("a", 0, 0, "Q"))) == {
+        (0, 0, "P"),
+        (0, 0, "Q"),
+    }
 
 
 def test_a_shorter_match_is_no_evidence_against_the_longer(votes_of):
@@ -103,13 +125,18 @@ def test_a_shorter_match_is_no_evidence_against_the_longer(votes_of):
 def test_a_span_without_a_cui_supports_the_candidate_on_it(votes_of):
     named, marked = ("a", 0, 4, "P", {"score": 0.6}), ("b", 0, 4, CUI_LESS, {"link": 1.0})
     model = LabelModel(["a", "b"]).fit(votes_of(named, marked))
-    alone, both = (model.label(votes).to_pandas().set_index("cui") for votes in (votes_of(named), votes_of(named, marked)))
+    alone, both = (
+        model.label(votes).to_pandas().set_index("cui")
+        for votes in (votes_of(named), votes_of(named, marked))
+    )
     assert both["accepted"].to_dict() == {CUI_LESS: False, "P": True}
     assert both["probability"]["P"] > alone["probability"]["P"]
 
 
 def test_an_answer_settles_a_wording(votes_of):
-    votes = votes_of(("a", 0, 4, "P", {"text": "Cold"}), ("a", 9, 14, "Q", {"text": "chill", "score": 0.1}))
+    votes = votes_of(
+        ("a", 0, 4, "P", {"text": "Cold"}), ("a", 9, 14, "Q", {"text": "chill", "score": 0.1})
+    )
     answers = Supervision(answers={("cold", "P"): False, ("chill", "Q"): True})
     assert accepted(LabelModel, votes) == {(0, 4, "P")}
     assert accepted(LabelModel, votes, supervision=answers) == {(9, 14, "Q")}

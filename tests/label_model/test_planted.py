@@ -75,7 +75,9 @@ def test_it_is_calibrated_and_beats_majority_vote(world, model):
 
 
 def test_lfs_that_only_say_yes_are_enough(world):
-    labels = world.labels(LabelModel([Voter(lf, precision=0.78) for lf in world.lfs]).fit(world.votes))
+    labels = world.labels(
+        LabelModel([Voter(lf, precision=0.78) for lf in world.lfs]).fit(world.votes)
+    )
     sources = world.frame.groupby(["doc_id", "start"]).size().to_numpy()
     by_sources = labels.groupby(sources)["probability"].mean()
     assert by_sources.is_monotonic_increasing
@@ -125,7 +127,9 @@ def test_a_few_gold_documents_calibrate_it_and_it_says_so(planted):
 
 
 def test_batching_does_not_change_the_fit(world, model):
-    batches = (Votes.from_pandas(rows) for _, rows in world.frame.groupby(world.frame["doc_id"].str[-1]))
+    batches = (
+        Votes.from_pandas(rows) for _, rows in world.frame.groupby(world.frame["doc_id"].str[-1])
+    )
     again = LabelModel(taggers(world.lfs)).fit(batches)
     pd.testing.assert_frame_equal(world.labels(again), world.labels(model), atol=1e-3)
 

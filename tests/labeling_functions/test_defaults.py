@@ -74,7 +74,11 @@ def found(project, text, model="label-model", **overrides):
         ("variants", "Has heart (HT) failure.", {("heart (HT) failure", "HF")}),
         ("synonyms", "Has renal damage.", {("renal damage", "kidney")}),
         ("synonyms", "Risk of nephrotoxicity.", {("nephrotoxicity", "kidney")}),
-        ("dropped_words", "A Tay-Sachs carrier's overdose", {("Tay-Sachs", "TSD"), ("overdose", "overdose")}),
+        (
+            "dropped_words",
+            "A Tay-Sachs carrier's overdose",
+            {("Tay-Sachs", "TSD"), ("overdose", "overdose")},
+        ),
         ("modifiers", "On morphine sulfate.", {("morphine sulfate", "morphine")}),
         ("simstring", "Has hypertention.", {("hypertention", "HTN")}),
         ("simstring", "Has deep vein thrombossis.", {("deep vein thrombossis", "DVT")}),

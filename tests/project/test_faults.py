@@ -41,7 +41,9 @@ main()
 
 def results(clinic):
     fit = weaklink.fit_label_model(clinic)
-    return fit.labels().sort_values(["doc_id", "start", "cui"]).to_csv(index=False), fit.accuracies().to_csv()
+    return fit.labels().sort_values(["doc_id", "start", "cui"]).to_csv(
+        index=False
+    ), fit.accuracies().to_csv()
 
 
 def stored(clinic):
@@ -92,7 +94,11 @@ def test_any_damaged_file_is_made_again(make_clinic, monkeypatch, tmp_path, dama
     clinic = make_clinic(lfs="[exact_match, short_forms]")
     expected, draw = results(clinic), random.Random(0)
     for path in stored(clinic) + [path for path in sorted(tmp_path.rglob("*")) if path.is_file()]:
-        if path.exists() and not path.name.startswith(".") and (content := bytearray(path.read_bytes())):
+        if (
+            path.exists()
+            and not path.name.startswith(".")
+            and (content := bytearray(path.read_bytes()))
+        ):
             content[draw.randrange(len(content))] ^= 0x10
             path.unlink()
             path.write_bytes(content[: len(content) // 2] if damage == "halve" else content)
@@ -164,10 +170,14 @@ def test_a_deleted_note_leaves_no_trace(clinic):
     assert "Quincy" not in str([table.to_pylist() for table in tables])
 
 
-@pytest.mark.parametrize("output", ["notes/note-0.txt", "notes/new.jsonl", "vocabulary.csv", "weaklink.yaml"])
+@pytest.mark.parametrize(
+    "output", ["notes/note-0.txt", "notes/new.jsonl", "vocabulary.csv", "weaklink.yaml"]
+)
 def test_no_input_is_overwritten(clinic, output):
     with pytest.raises(InputError, match="input"):
-        weaklink.predict(clinic.root / "notes", "lf:exact_match", clinic.root / output, clinic, format="jsonl")
+        weaklink.predict(
+            clinic.root / "notes", "lf:exact_match", clinic.root / output, clinic, format="jsonl"
+        )
 
 
 @pytest.mark.skipif(os.name != "posix", reason="file modes")
@@ -184,7 +194,10 @@ def test_each_fit_records_its_config_versions_and_inputs(clinic):
     later = weaklink.fit_label_model(clinic).record
     assert record["versions"]["snorkel"].startswith("0.10")
     assert record["config"]["labeling_functions"] == {"exact_match": {}}
-    assert (later["corpus"] != record["corpus"], later["vocabulary"]) == (True, record["vocabulary"])
+    assert (later["corpus"] != record["corpus"], later["vocabulary"]) == (
+        True,
+        record["vocabulary"],
+    )
 
 
 def test_files_from_a_newer_release_are_refused_and_kept(clinic):

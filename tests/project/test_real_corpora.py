@@ -34,7 +34,9 @@ def test_the_contract_on_bc5cdr(data, tmp_path, command_line):
         scores[model] = reference_scores(data, dev, root / "p.jsonl", "--type", "Disease")
     assert scores["label-model"]["mention"] >= 74
     assert scores["label-model"]["document"] >= 79
-    assert all(scores["label-model"][k] >= scores["majority-vote"][k] + 2 for k in ("mention", "document"))
+    assert all(
+        scores["label-model"][k] >= scores["majority-vote"][k] + 2 for k in ("mention", "document")
+    )
 
     options = ["--gold", dev, "--predictions", "p.jsonl", "--gold-type", "Disease", "--json"]
     own = json.loads(command_line(root, "evaluate", *options, check=True).stdout)
@@ -42,10 +44,14 @@ def test_the_contract_on_bc5cdr(data, tmp_path, command_line):
 
 
 def test_e3c_runs_from_python(data, tmp_path):
-    project = weaklink.Project(ROOT / "configs" / "e3c.yaml", overrides={"output": tmp_path / "out"})
+    project = weaklink.Project(
+        ROOT / "configs" / "e3c.yaml", overrides={"output": tmp_path / "out"}
+    )
     outcome = weaklink.run(project)
     gold = data / "clinical" / "e3c"
-    scores = {name: reference_scores(data, gold, path) for name, path in outcome.predictions.items()}
+    scores = {
+        name: reference_scores(data, gold, path) for name, path in outcome.predictions.items()
+    }
     assert scores["label-model"]["document"] > scores["union"]["document"] + 10
     assert scores["mlp"]["document"] > 20
 

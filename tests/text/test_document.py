@@ -6,7 +6,10 @@ from hypothesis import strategies as st
 
 from weaklink import Document, PhraseIndex, hash_words, words_of
 
-AWKWARD = st.text(st.sampled_from("ab Z9-'s_[]*.\n\r\tİßéβ😀’\u0301\ufeff") | st.characters(codec="utf-8"), max_size=60)
+AWKWARD = st.text(
+    st.sampled_from("ab Z9-'s_[]*.\n\r\tİßéβ😀’\u0301\ufeff") | st.characters(codec="utf-8"),
+    max_size=60,
+)
 quick = settings(derandomize=True, deadline=None, max_examples=300)
 
 

@@ -17,7 +17,11 @@ NOTES = Path(__file__).parent / "notes"
 def demo_project(folder: str | PathLike[str] = DEFAULT_FOLDER) -> Project:
     """Make the demo's project in `folder`, or open it if it is there, with any edits."""
     root = Path(folder)
-    if (root / CONFIG_NAME).exists() and (root / "notes" / "dev").is_dir() and (root / "hp.obo").exists():
+    if (
+        (root / CONFIG_NAME).exists()
+        and (root / "notes" / "dev").is_dir()
+        and (root / "hp.obo").exists()
+    ):
         return Project(root)
     if root.exists() and any(root.iterdir()):
         raise InputError(root, "this folder holds other files. Name a new one for the demo.")

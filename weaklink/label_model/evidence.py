@@ -107,7 +107,7 @@ class Evidence:
 
     @cached_property
     def text(self) -> np.ndarray:
-        """A hash of each candidate's wording. Votes that came without text count as all different."""
+        """A hash of each candidate's wording. Those without text count as all different."""
         texts, text = _ranks(self.candidates["text"].fill_null(""))
         unknown = np.array([not text for text in texts], bool)[text]
         return np.where(unknown, self.span.astype(np.uint64), wording_hashes(texts)[text])

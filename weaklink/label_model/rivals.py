@@ -61,7 +61,9 @@ def resolve(
 
     A span is as likely as its best candidate, and its CUIs share that by their odds. Spans that
     cross weigh on each other. A span inside a longer one gets only what the longer leaves, and
-    takes nothing from it. A span is CUI-less only if no part of it is linked. Returns the probabilities, and which candidates are accepted: those
+    takes nothing from it. A span is CUI-less only if no part of it is linked.
+
+    Returns the probabilities, and which candidates are accepted: those
     that reach `threshold` and have no likelier accepted rival.
     """
     if not len(evidence):

@@ -54,7 +54,12 @@ class PhraseIndex:
         keys = phrase_keys(hashes, bounds, ordered, bits)
         phrases = np.argsort(keys, kind="stable").astype(np.int32)
         return cls(
-            dict(keys=keys[phrases], phrases=phrases, filter=bits, ordered=np.array([ordered]))
+            {
+                "keys": keys[phrases],
+                "phrases": phrases,
+                "filter": bits,
+                "ordered": np.array([ordered]),
+            }
         )
 
     @classmethod

@@ -52,7 +52,8 @@ def _warnings(run: LFRun, documents: int, is_user_code: bool) -> Iterator[str]:
         (run.filtered_cuis, "the vocabulary's filters leave out"),
     ):
         if dropped:
-            yield f"cast {dropped.total()} votes for {len(dropped)} CUIs that {why}. They are not used."
+            counts = f"{dropped.total()} votes for {len(dropped)} CUIs"
+            yield f"cast {counts} that {why}. They are not used."
     if not run.votes and is_user_code:
         yield "never fires on this corpus. `weaklink lf try` shows what an LF does."
 

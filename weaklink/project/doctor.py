@@ -41,7 +41,9 @@ def _installation() -> Iterator[Finding]:
         found = _installed(name)
         yield Finding(name, found or "not installed: install weaklink again", not found)
     for name, use in _EXTRAS.items():
-        yield Finding(name, _installed(name) or f'not installed; for {use}, pip install ".[{name}]"')
+        yield Finding(
+            name, _installed(name) or f'not installed; for {use}, pip install ".[{name}]"'
+        )
     for name, use in _PROGRAMS.items():
         yield Finding(name, shutil.which(name) or f"not on the PATH; only {use} needs it")
     yield Finding("cache", str(cache_folder()))
@@ -52,7 +54,9 @@ def _project(project: ProjectLike) -> Iterator[Finding]:
         project = Project.open(project)
         yield Finding("config", str(project.path))
         for path in project.config.corpus.paths:
-            yield Finding("corpus", str(path) + " is missing" * (not path.exists()), not path.exists())
+            yield Finding(
+                "corpus", str(path) + " is missing" * (not path.exists()), not path.exists()
+            )
         yield Finding("vocabulary", f"{len(project.vocabulary):,} concepts")
         for name, node in project.graph.nodes.items():
             lacks = node.lf.missing()

@@ -1,4 +1,4 @@
-"""Gold annotations as a project sees them: scoring against them, and pairing them with its corpus."""
+"""A project's gold annotations: scoring against them, and pairing them with its corpus."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -46,7 +46,7 @@ def evaluate(
     synonyms
         A table with the columns `cui` and `same_as`, of further ids that count as one.
     **options
-        `protocol`, `cuis`, `types`, `by_type`, `bootstrap` and `seed`, as `docs/evaluation.md` says.
+        `protocol`, `cuis`, `types`, `by_type`, `bootstrap` and `seed`; see `docs/evaluation.md`.
     """
     golds = [Path(gold)] if isinstance(gold, str | PathLike) else list(map(Path, gold))
     opened = None if project is None else Project.open(project)

@@ -74,7 +74,7 @@ def init(
     types: str | Sequence[str] = DEFAULT_TYPES,
     lfs: Sequence[str] = (),
 ) -> Project:
-    """Write a project in `folder`, and return it. `lfs` names built-in LFs to add to the defaults."""
+    """Write a project in `folder`, and return it. `lfs` names further built-in LFs."""
     root = Path(folder)
     if (root / CONFIG_NAME).exists():
         raise InputError(root / CONFIG_NAME, "a project is already here. Name another folder.")

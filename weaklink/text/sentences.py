@@ -57,5 +57,5 @@ def _is_full_stop(before: str, capital_follows: bool) -> bool:
     word = match.group() if match else ""
     if word.lower() in _NEVER_FINAL and not word.isupper():
         return False
-    abbreviated = "." in word or 0 < len(word) <= 3 and (len(word) == 1 or word.lower() == "no")
+    abbreviated = "." in word or len(word) == 1 or word.lower() == "no"
     return capital_follows or not abbreviated

@@ -85,7 +85,7 @@ class Lexicon:
         return self.table["cui"].chunk(0).take(self.name_bounds[:-1])
 
     def head_counts(self) -> dict[str, int]:
-        """Count the terms that end in each word, but for inverted ones such as "Tests, Toxicity"."""
+        """Count the terms that end in each word, but for inverted ones like "Tests, Toxicity"."""
         positions, bounds = self.term_words
         commas = np.cumsum(np.append(0, positions == self.words.index(",").as_py()))
         heads = positions[bounds[1:] - 1][commas[bounds[1:]] == commas[bounds[:-1]]]

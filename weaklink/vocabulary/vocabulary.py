@@ -110,7 +110,7 @@ class Vocabulary:
 
     @cached_property
     def unwanted_types(self) -> frozenset[str]:
-        """The types that the filter leaves out of a group, but that a few kept concepts also have."""
+        """The types that the filter leaves out of a group, but a few kept concepts also have."""
         return frozenset(self._summary["unwanted_types"])
 
     @cached_property
