@@ -65,7 +65,7 @@ class OneSense(Judge):
 
 
 def _borne_out(candidates: Sequence[Candidate]) -> Iterator[Vote]:
-    wordings, settled = defaultdict(set), set()
+    wordings, settled = defaultdict(set), set[int]()
     for candidate in candidates:
         if candidate.score >= _SURE:
             wordings[candidate.cui].add(candidate.text.lower())

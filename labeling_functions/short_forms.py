@@ -45,9 +45,9 @@ class ShortForms(Fitted):
         spelled: dict[str, Counter[str]] = defaultdict(Counter)
         for doc, candidates in examples:
             mentions = {c.span.fragments: c for c in longest_first(candidates, 0.9)}
-            for short, long in definitions(doc):
+            for form, long in definitions(doc):
                 mention = mentions.get(long.fragments)
-                defined[short.text][mention.cui if mention else ""] += 1
+                defined[form.text][mention.cui if mention else ""] += 1
             for initials, cui in {(_initials(c.text), c.cui) for c in mentions.values()}:
                 if len(initials) > 2:
                     spelled[initials][cui] += 1

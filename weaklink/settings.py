@@ -30,7 +30,7 @@ def explain_invalid(error: ValidationError, model: type[BaseModel] | None = None
         message = problem["msg"].removeprefix("Value error, ").rstrip(".")
         return f"`{setting}`: {message}." if setting else f"{message}."
     for key in keys[:-1]:
-        field = model and model.model_fields.get(key)
+        field = model.model_fields.get(key) if model else None
         model = next(_models_in(field.annotation), None) if field else None
     known = sorted(set(model.model_fields) - {"function"}) if model else []
     unknown = str(problem["loc"][-1])

@@ -140,7 +140,8 @@ class StoredCorpus:
         with progress("Reading the corpus") as advance:
             for batch in batches(new_documents(advance)):
                 digests = [_digest(doc) for doc in batch]
-                checksums[shard] = self._write(shard := digest(digests), batch)
+                shard = digest(digests)
+                checksums[shard] = self._write(shard, batch)
                 for doc, own in zip(batch, digests, strict=True):
                     added[doc.id] = Entry(doc.id, own, shard, len(doc.text))
         self._drop_all_but(kept, checksums)

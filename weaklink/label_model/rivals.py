@@ -41,7 +41,7 @@ def find_overlaps(evidence: Evidence) -> Overlaps:
         return spans_from(int(start[span]), int(end[span]), texts[span])
 
     lengths = (end - start).astype(np.int64)
-    for span in np.flatnonzero(broken):
+    for span in np.flatnonzero(broken).tolist():
         lengths[span] = sum(b - a for a, b in fragments(span))
     swap = lengths[other] > lengths[one]
     longer, shorter = np.where(swap, other, one), np.where(swap, one, other)

@@ -16,32 +16,37 @@ _FICKLE = 0.3  # how often a repeated wording keeps its CUI
 def screen(evidence: Evidence, families: Families) -> dict[int, str]:
     """Return why each discredited LF is so, by its position."""
     votes = source_votes(evidence, families, silence=False)
-    start = (evidence.proposal * [voter.precision for voter in evidence.voters]).max(
-        axis=1, initial=0
+    declared = evidence.proposal * [voter.precision for voter in evidence.voters]
+    reasons = (
+        _why_discredited(evidence, families, votes, declared, lf) for lf in range(declared.shape[1])
     )
-    found = {}
-    for lf, voter in enumerate(evidence.voters):
-        others = np.array(families.member_of) != families.member_of[lf]
-        backed = (evidence.proposal[:, others] > 0).any(axis=1)
-        rows = np.flatnonzero(
-            (evidence.proposal[:, lf] * voter.precision >= 0.5) & (evidence.end > 0)
-        )
-        _, firsts = np.unique(evidence.wording[rows], return_index=True)
-        if len(firsts) < _ERRORS_NEEDED / (1 - voter.precision) or not others.any():
-            continue
-        if backed[rows].mean() > 1 / 3:
-            continue
-        asked = two_sided(votes) & (np.abs(np.sign(votes[rows[firsts]])).mean(axis=0) > 0.5)
-        asked[families.member_of[lf]] = False
-        opinions = votes[:, asked].sum(axis=1)
-        rest = np.flatnonzero(backed & (evidence.stance[:, lf] == 0) & (start >= 0.5))
-        if _is_fickle(evidence, rows):
-            found[lf] = "it gives one wording a different CUI each time"
-        elif _marks_most_text(evidence, rows):
-            found[lf] = "it marks most of the text"
-        elif _is_opposed(opinions[rows[firsts]]) and len(rest) and opinions[rest].mean() > 0:
-            found[lf] = "the other sources are against most of its votes"
-    return found
+    return {lf: why for lf, why in enumerate(reasons) if why}
+
+
+def _why_discredited(
+    evidence: Evidence, families: Families, votes: np.ndarray, declared: np.ndarray, lf: int
+) -> str | None:
+    others = np.array(families.member_of) != families.member_of[lf]
+    backed = np.asarray((declared[:, others] > 0).any(axis=1))
+    proposed = np.flatnonzero((declared[:, lf] > 0) & (evidence.end > 0))
+    if not len(proposed) or not backed.any() or backed[proposed].mean() > 1 / 3:
+        return None
+    if _marks_most_text(evidence, proposed):
+        return "it marks most of the text"
+    sure = proposed[declared[proposed, lf] >= 0.5]
+    wordings = sure[np.unique(evidence.wording[sure], return_index=True)[1]]
+    if len(wordings) < _ERRORS_NEEDED / (1 - evidence.voters[lf].precision):
+        return None
+    if _is_fickle(evidence, sure):
+        return "it gives one wording a different CUI each time"
+
+    asked = two_sided(votes) & ((votes[wordings] != 0).mean(axis=0) > 0.5)
+    asked[families.member_of[lf]] = False
+    opinions = votes[:, asked].sum(axis=1)
+    rest = (declared[:, others] >= 0.5).any(axis=1) & (evidence.stance[:, lf] == 0)
+    if _is_opposed(opinions[wordings]) and opinions[rest].sum() > 0:
+        return "the other sources are against most of its votes"
+    return None
 
 
 def _is_opposed(opinions: np.ndarray) -> bool:
@@ -63,4 +68,4 @@ def _marks_most_text(evidence: Evidence, rows: np.ndarray) -> bool:
     np.maximum.at(lengths, evidence.doc, evidence.end)
     _, places = np.unique(evidence.span[rows], return_index=True)
     marked = (evidence.end - evidence.start)[rows[places]].sum()
-    return marked > lengths.sum() / 2 and len(places) > 20 * np.count_nonzero(lengths)
+    return bool(marked > lengths.sum() / 2 and len(places) > 20 * np.count_nonzero(lengths))

@@ -18,6 +18,7 @@ _MOST_GAIN = 1.5
 _JUDGE = 0.3
 #: A source is one-sided if less than this share of its votes go the other way.
 _ONE_SIDED = 0.05
+_ENOUGH_CANDIDATES = 50
 
 
 def source_votes(evidence: Evidence, families: Families, *, silence: bool = True) -> np.ndarray:
@@ -40,7 +41,7 @@ def source_votes(evidence: Evidence, families: Families, *, silence: bool = True
 def _silence(evidence: Evidence, families: Families, family: int) -> np.ndarray:
     """Return the score of the veto that a source's silence on each candidate amounts to."""
     members = families.members(family)
-    score = _EXHAUSTIVE * evidence.passed_over[:, members].any(axis=1)
+    score: np.ndarray = _EXHAUSTIVE * evidence.passed_over[:, members].any(axis=1)
     if expecting := [
         lf for one, other in families.expected if other == family for lf in families.members(one)
     ]:
@@ -92,12 +93,16 @@ def fit_weights(
     declared = np.full(len(families.names), 0.5)
     np.maximum.at(declared, families.member_of, precisions)
     strength = logit(declared)[:, None]
+    proposing = np.bincount(families.member_of, evidence.proposal.any(axis=0)) > 0
+    votes = source_votes(evidence, families)
+    if len(votes) >= _ENOUGH_CANDIDATES:  # a judge that says the same of everything says nothing
+        strength[~proposing & (np.abs(np.sign(votes).mean(axis=0)) >= 1 - _ONE_SIDED)] = 0
     weights = strength * [-1, 0.5]  # most candidates are right, so a "yes" says less than a "no"
 
     start = (evidence.proposal * precisions).max(axis=1, initial=0)
     rows = start >= 0.5
-    votes = source_votes(evidence, families)[rows]
-    active = votes.any(axis=0) & (declared > 0.5)
+    votes = votes[rows]
+    active = votes.any(axis=0) & (strength[:, 0] > 0)
     if active.sum() < MINIMUM_SOURCES:
         return weights, [
             f"Snorkel needs {MINIMUM_SOURCES} independent sources and there are {active.sum()}, so "
@@ -109,9 +114,10 @@ def fit_weights(
     )
     weights[active] += trust * (fitted - weights[active])
 
-    proposing = np.bincount(families.member_of, evidence.proposal.any(axis=0))[:, None] > 0
     most = _MOST_GAIN * strength
-    return weights.clip(most * [-1, 0], most * [0, 1] * np.where(proposing, 1, _JUDGE)).round(4), []
+    return weights.clip(
+        most * [-1, 0], most * [0, 1] * np.where(proposing, 1, _JUDGE)[:, None]
+    ).round(4), []
 
 
 def _snorkel_weights(

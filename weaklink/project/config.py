@@ -118,54 +118,70 @@ class LabelModelConfig(_Section):
     """How votes become labels. None of this needs tuning."""
 
     threshold: float = Field(
-        0.4, gt=0, lt=1, description="A label is accepted from this probability."
+        default=0.4, gt=0, lt=1, description="A label is accepted from this probability."
     )
     gold: Paths = Field(
-        (), description="Annotations of a few of the corpus's notes, to calibrate on."
+        default=(), description="Annotations of a few of the corpus's notes, to calibrate on."
     )
-    gold_types: Names = Field((), description="The classes of that gold to use, such as `Disease`.")
-    per_cui: bool = Field(True, description="Whether to estimate accuracies per CUI.")
-    dependencies: bool = Field(True, description="Whether correlated LFs count once.")
+    gold_types: Names = Field(
+        default=(), description="The classes of that gold to use, such as `Disease`."
+    )
+    per_cui: bool = Field(default=True, description="Whether to estimate accuracies per CUI.")
+    dependencies: bool = Field(default=True, description="Whether correlated LFs count once.")
 
 
 class EvaluationConfig(_Section):
     """What `weaklink run` scores the models on. It trains nothing."""
 
-    gold: Paths = Field((), description="Annotated notes.")
-    text: Paths = Field((), description="Those notes' text, if it is not with the annotations.")
-    gold_types: Names = Field((), description="The gold's classes to score, such as `Disease`.")
-    protocol: str | None = Field(None, description="By default, the gold's format picks it.")
+    gold: Paths = Field(default=(), description="Annotated notes.")
+    text: Paths = Field(
+        default=(), description="Those notes' text, if it is not with the annotations."
+    )
+    gold_types: Names = Field(
+        default=(), description="The gold's classes to score, such as `Disease`."
+    )
+    protocol: str | None = Field(
+        default=None, description="By default, the gold's format picks it."
+    )
 
 
 class Config(_Section):
     """A project's settings. Paths are relative to the config file."""
 
-    version: int = Field(CONFIG_VERSION, description="The version of this file's format.")
+    version: int = Field(default=CONFIG_VERSION, description="The version of this file's format.")
     corpus: CorpusConfig
     vocabulary: VocabularyConfig
     labeling_functions: NamedSettings = Field(
-        {name: DEFAULT_SETTINGS.get(name, {}) for name in DEFAULT_LFS},
+        default={name: DEFAULT_SETTINGS.get(name, {}) for name in DEFAULT_LFS},
         description="LFs by name, each with any settings. Those in `lf_folder` need no listing.",
     )
-    lf_folder: Located = Field(Path("lfs"), validate_default=True, description="Your own LFs.")
+    lf_folder: Located = Field(
+        default=Path("lfs"), validate_default=True, description="Your own LFs."
+    )
     time_limit: float = Field(
-        120, gt=0, le=1e5, description="Seconds that an LF may take for a document."
+        default=120, gt=0, le=1e5, description="Seconds that an LF may take for a document."
     )
     label_model: LabelModelConfig = LabelModelConfig()
     answers: Located = Field(
-        Path("answers.json"), validate_default=True, description="Where `review` keeps answers."
+        default=Path("answers.json"),
+        validate_default=True,
+        description="Where `review` keeps answers.",
     )
-    end_models: NamedSettings = Field({}, description="What `run` trains, with any settings.")
+    end_models: NamedSettings = Field(
+        default={}, description="What `run` trains, with any settings."
+    )
     evaluation: EvaluationConfig = EvaluationConfig()
     discontinuous: Literal["auto", "fragments", "covering", "composite"] = Field(
-        "auto",
+        default="auto",
         description="How a discontinuous mention is written: as `fragments`, as its `covering` "
         "span, or as a `composite` span that also covers the mentions it shares words with. "
         "`auto` follows the corpus: fragments for SemEval and brat, composite for PubTator and "
         "BioC, covering otherwise.",
     )
     output: Located = Field(
-        Path("output"), validate_default=True, description="The folder for all that is computed."
+        default=Path("output"),
+        validate_default=True,
+        description="The folder for all that is computed.",
     )
 
     @field_validator("version")

@@ -6,7 +6,7 @@ from pathlib import Path
 from weaklink.assertion import assess
 from weaklink.corpus import detect_format, prefers_fragments
 from weaklink.project.config import Config
-from weaklink.text.claims import NOT_ASSESSED, Attributes, Mention, covering
+from weaklink.text.claims import NOT_ASSESSED, Fragments, Mention, covering
 from weaklink.text.document import Document
 from weaklink.vocabulary.vocabulary import Vocabulary
 
@@ -19,7 +19,7 @@ def describe(doc: Document, mentions: Sequence[Mention], vocabulary: Vocabulary)
         mentions, by_rule, strict=True
     ):
         if given != NOT_ASSESSED:
-            ruled = Attributes(*(r if g is None else g for g, r in zip(given, ruled, strict=True)))
+            ruled = ruled._make(r if g is None else g for g, r in zip(given, ruled, strict=True))
         kind = vocabulary.semantic_type(cui) or kind
         described.append(Mention(doc_id, spans, cui, probability, kind, ruled))
     return described
@@ -45,7 +45,7 @@ def reshape(mentions: Sequence[Mention], form: str) -> Sequence[Mention]:
     """
     if form == "fragments" or all(len(mention.spans) < 2 for mention in mentions):
         return mentions
-    widened = {}
+    widened: dict[Fragments, Fragments] = {}
     if form == "composite":
         for group in _overlapping(mention for mention in mentions if mention.spans):
             if any(len(mention.spans) > 1 for mention in group):
