@@ -25,7 +25,7 @@ end_models:
     gold_only: true
     hidden_names: 0.3  # every training mention is a name here, and many in new text are not
     concepts: 20000
-    epochs: 4
+    epochs: 3
 
 evaluation:
   gold: ${WEAKLINK_DATA}/medmentions-approx/st21pv_approx_dev.pubtator.txt.gz

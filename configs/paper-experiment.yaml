@@ -15,9 +15,9 @@ vocabulary:
 labeling_functions: [ctakes, crf_tagger, exact_match, simstring]
 
 end_models:
-  logreg: {epochs: 3}
-  mlp: {epochs: 3}
-  cnn: {epochs: 3}
+  logreg: {epochs: 2}
+  mlp: {epochs: 2}
+  cnn: {epochs: 2}
 
 evaluation:
   gold: ${WEAKLINK_DATA}/bc5cdr/CDR_DevelopmentSet.PubTator.txt

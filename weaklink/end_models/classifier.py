@@ -1,7 +1,7 @@
 """What `logreg`, `mlp` and `cnn` share: from a sentence to any of the commonest CUIs."""
 
 from abc import abstractmethod
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,7 +13,7 @@ from weaklink.end_models.cues import Cues
 from weaklink.end_models.epochs import run_epochs
 from weaklink.end_models.examples import Example, TrainingSet, examples_of
 from weaklink.end_models.features import FeatureTable, Sentences
-from weaklink.end_models.model import EndModel
+from weaklink.end_models.model import EndModel, Saved
 from weaklink.end_models.names import best_known, names_of, with_names
 from weaklink.end_models.network import divergence
 from weaklink.end_models.phrases import index_phrases, joined
@@ -135,13 +135,8 @@ class SentenceClassifier(EndModel):
             "weights": self._weights,
         }
 
-    def _import(
-        self,
-        own: Mapping[str, Any],
-        parts: Mapping[str, Arrays],
-        folder: Path,
-        vocabulary: Vocabulary | None,
-    ) -> None:
+    def _import(self, saved: Saved) -> None:
+        own, parts = saved.own, saved.parts
         self.cuis, self._types, words = own["cuis"], own["types"], parts["words"]
         self._table = FeatureTable(words["buckets"], self.settings.hash_bits)
         self._cues = Cues(words["keys"], words["anchors"])
@@ -170,9 +165,9 @@ def _shares(
 
     Rare concepts get nearly as many as common ones, and short or much used texts the most.
     """
-    weights = {pair: len(pair[0].split()) ** -2 for pair in names}
+    weights: dict[Pair, float] = {pair: len(pair[0].split()) ** -2 for pair in names}
     weights |= {pair: 1 + n**0.5 for pair, n in wordings.items() if not pair[0].isupper()}
-    totals: Counter[str] = Counter()
+    totals: defaultdict[str, float] = defaultdict(float)
     for (_, cui), weight in weights.items():
         totals[cui] += weight
     shares = {pair: weight / totals[pair[1]] ** 0.5 for pair, weight in weights.items()}

@@ -53,4 +53,4 @@ class Embeddings:
             "vector": [*self.words.values(), *self.concepts.values()],
         }
         write_table(Path(path), "embeddings", pa.table(columns))
-        return len(columns["key"])
+        return len(self.words) + len(self.concepts)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Self, overload
+from typing import Any, ClassVar, NamedTuple, Self, overload
 
 import numpy as np
 
@@ -25,6 +25,15 @@ KINDS = {"logreg": "LogReg", "mlp": "MLP", "cnn": "CNN", "linker": "Linker"}
 RECORD = "model"
 
 _LEAST_REPORTED = 0.02  # the probability down to which `rejected` reaches
+
+
+class Saved(NamedTuple):
+    """What a model exported, where it lies, and the vocabulary that its loader was given."""
+
+    own: Mapping[str, Any]
+    parts: Mapping[str, Arrays]
+    folder: Path
+    vocabulary: Vocabulary | None
 
 
 class EndModel(ABC):
@@ -141,13 +150,7 @@ class EndModel(ABC):
         """Return what was learned, as JSON and as arrays. Anything else goes into `folder`."""
 
     @abstractmethod
-    def _import(
-        self,
-        own: Mapping[str, Any],
-        parts: Mapping[str, Arrays],
-        folder: Path,
-        vocabulary: Vocabulary | None,
-    ) -> None: ...
+    def _import(self, saved: Saved) -> None: ...
 
 
 def model_class(kind: str) -> type[EndModel]:
@@ -183,5 +186,5 @@ def load_model(
         if fixed := sorted(set(settings) - model.settings.AT_PREDICTION):
             raise ConfigError(f"`{fixed[0]}` of a trained model cannot change. Train another.")
         model.notes, model.record = record["notes"], record["training"]
-        model._import(record["model"], parts, folder, vocabulary)
+        model._import(Saved(record["model"], parts, folder, vocabulary))
     return model

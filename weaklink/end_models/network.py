@@ -4,7 +4,7 @@ Keras trains that function (see `trainer`). NumPy evaluates the same function fo
 a trained model starts without importing TensorFlow, and can afford to read each document alone.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -50,7 +50,7 @@ class Network(Protocol):
 class Trained:
     """`Layers` with fixed weights, on NumPy. Each method is the twin of one Keras layer."""
 
-    ops = np
+    ops: Any = np
 
     def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
         self.weights = {name: array for name, array in weights.items() if "state." not in name}
@@ -108,7 +108,7 @@ def _windows(state: np.ndarray, kernel: int) -> np.ndarray:
 
 
 @njit(cache=True)
-def _pool(state: np.ndarray, slots: Sequence[int], count: int, maximum: bool) -> np.ndarray:
+def _pool(state: np.ndarray, slots: np.ndarray, count: int, maximum: bool) -> np.ndarray:
     pooled = np.zeros((count, state.shape[1]), np.float32)
     for row, slot in enumerate(slots):
         if slot >= 0:

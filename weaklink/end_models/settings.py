@@ -34,7 +34,7 @@ class Settings(BaseModel):
     gold_types: Names = Field((), description="The classes of that gold to use, such as `Disease`.")
     gold_only: bool = Field(False, description="Whether to learn from the gold alone.")
     names: bool = Field(True, description="Whether the vocabulary's names are training material.")
-    epochs: PositiveInt = Field(20, description="The most passes, each over up to 2 million words.")
+    epochs: PositiveInt = Field(10, description="The most passes, each over up to 2 million words.")
     patience: PositiveInt = Field(2, description="Stop after this many passes without a gain.")
     held_out: float = Field(0.1, ge=0, le=0.5, description="The share of patients to stop on.")
     seed: int = Field(0, ge=0, description="Fixes the split, the batches and the first weights.")
@@ -70,7 +70,7 @@ class ClassifierSettings(Settings):
 class LogRegSettings(ClassifierSettings):
     """`logreg`: a logistic regression on word counts for each CUI."""
 
-    penalty: float = Field(1e-5, gt=0, description="The strength of the L1 penalty.")
+    penalty: float = Field(2e-4, gt=0, description="The strength of the L1 penalty.")
 
 
 class MLPSettings(ClassifierSettings, NetworkSettings):

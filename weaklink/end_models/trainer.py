@@ -104,7 +104,7 @@ class Trainer:
             for adagrad, gradient in zip(adagrads, of_tables, strict=True):
                 adagrad.apply(gradient, pace)
 
-        arrays = [np.float32(1), *inputs, *targets]
+        arrays = [np.ones((), np.float32), *inputs, *targets]
         shapes = [tf.TensorSpec([None, *a.shape[1:]][: a.ndim], a.dtype) for a in arrays]
         self._step = tf.function(step, autograph=False).get_concrete_function(*shapes)
 

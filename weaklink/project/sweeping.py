@@ -116,27 +116,20 @@ def _project_of(project: Project, values: Mapping[str, Any], output: Path) -> Pr
 
 
 def _score(project: Project, model: str, workers: int) -> dict[str, float | None]:
-    settings = project.config.evaluation
-    step = train if is_end_model(project, model) else None
-    trained = (
-        step(model, project, workers=workers) if step else fit_label_model(project, workers=workers)
-    )
+    settings, trained = project.config.evaluation, None
+    if is_end_model(project, model):
+        trained = train(model, project, workers=workers)
+    else:
+        fit_label_model(project, workers=workers)
     found = annotate(settings.text or settings.gold, model, project, workers=workers)
     mentions = [mention for _, own in found for mention in own]
-    scores = evaluate(settings.gold, mentions, project, types=False)
+    scores = evaluate(settings.gold, mentions, project)
     for warning in scores.warnings:
         logger.warning("%s", warning)
-    strict, covered = scores.strict.f1, None
+    strict: float | None = scores.strict.f1
+    document, covered = scores.document, None
     if isinstance(trained, SentenceClassifier):
-        strict, covered = (
-            None,
-            evaluate(settings.gold, mentions, project, cuis=trained.cuis).document.f1,
-        )
-    document = scores.document
-    return dict(
-        zip(
-            FIGURES,
-            (strict, document.precision, document.recall, document.f1, covered),
-            strict=True,
-        )
-    )
+        strict = None
+        covered = evaluate(settings.gold, mentions, project, cuis=trained.cuis).document.f1
+    figures = strict, document.precision, document.recall, document.f1, covered
+    return dict(zip(FIGURES, figures, strict=True))

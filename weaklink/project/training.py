@@ -13,17 +13,23 @@ from weaklink.end_models.embeddings import Embeddings
 from weaklink.end_models.examples import Labeled
 from weaklink.end_models.model import EndModel, load_model
 from weaklink.end_models.settings import Settings
-from weaklink.errors import InputError, WeaklinkError
+from weaklink.errors import ConfigError, InputError, WeaklinkError
 from weaklink.files.store import content_digest, digest
+from weaklink.label_model.combiner import Union
+from weaklink.label_model.evidence import Voter
+from weaklink.label_model.labels import to_mentions
+from weaklink.project.applying import StoredVotes
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.fit import Fit
 from weaklink.project.fitting import fit_label_model
 from weaklink.project.gold import gold_by_document
-from weaklink.project.models import open_predictor
-from weaklink.project.predicting import annotate, protect_inputs
+from weaklink.project.models import BASELINES
+from weaklink.project.predicting import protect_inputs
 from weaklink.project.project import Project, ProjectLike
 from weaklink.project.provenance import provenance
 from weaklink.project.trained import configured, inputs_of, open_trained, prediction_settings
+from weaklink.text.claims import Mention
+from weaklink.text.document import Document
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +61,7 @@ def train(name: str, project: ProjectLike = CONFIG_NAME, *, workers: int = 1) ->
         for other in set(checkpoints.glob("*")) - {checkpoints / key}:
             shutil.rmtree(other)
         try:
-            model.fit(_labeled(project, settings, workers), project.vocabulary, checkpoints / key)
+            model.fit(_labeled(project, settings), project.vocabulary, checkpoints / key)
         finally:  # the notes' sentences, which a rerun writes again
             shutil.rmtree(checkpoints / key / "examples", ignore_errors=True)
         model.notes = _notes(project, name, settings)
@@ -94,7 +100,7 @@ def _stored(
     return model if model.record.get("key") == key else None
 
 
-def _labeled(project: Project, settings: Settings, workers: int) -> Iterator[Labeled]:
+def _labeled(project: Project, settings: Settings) -> Iterator[Labeled]:
     """Yield the corpus with the teacher's labels, or with the gold where there is any."""
     paths = [project.root / path for path in settings.gold]
     gold = gold_by_document(project, paths, settings.gold_types) if paths else {}
@@ -106,14 +112,28 @@ def _labeled(project: Project, settings: Settings, workers: int) -> Iterator[Lab
         return
     if settings.labels == "label-model":
         taught = Fit(project).labeled_documents(rejected=True)
-    else:  # the baselines give a yes or a no, and an LF's score is no probability
-        voted = annotate(iter(project.corpus), settings.labels, project, workers=workers)
-        taught = ((doc, [m._replace(probability=1.0) for m in found]) for doc, found in voted)
+    else:
+        taught = _voted(project, settings.labels)
     yield from (Labeled(doc, mentions) for doc, mentions in taught if doc.id not in gold)
 
 
+def _voted(project: Project, teacher: str) -> Iterator[tuple[Document, list[Mention]]]:
+    """Yield the corpus with the yes or no of a baseline or of one LF, from the stored votes."""
+    nodes = project.graph.nodes
+    lfs = list(nodes) if teacher in BASELINES else [teacher.removeprefix("lf:")]
+    if lfs[0] not in nodes:
+        raise ConfigError(f"`labels`: there is no LF `{lfs[0]}`. Use one of {', '.join(nodes)}.")
+    voters = [Voter.of(nodes[name]) for name in lfs]
+    combiner = BASELINES.get(teacher, Union)(voters, project.vocabulary)
+    for shard, votes in zip(project.corpus.shards, StoredVotes(project, lfs), strict=True):
+        docs, labels = project.corpus.read(shard), combiner.label(votes)
+        found = to_mentions(labels.filter(labels["accepted"]), [doc.id for doc in docs])
+        for doc, mentions in zip(docs, found, strict=True):
+            yield doc, [mention._replace(probability=1.0) for mention in mentions]
+
+
 def _notes(project: Project, name: str, settings: Settings) -> list[str]:
-    taught = [] if settings.gold_only else list(open_predictor(project, settings.labels).notes)
+    taught = [] if settings.gold_only else Fit(project).notes
     return taught + [f"Not label-free: `{name}` learned from gold."] * bool(settings.gold)
 
 

@@ -37,6 +37,7 @@ _SCORES = {
 #: The validator's weights before it has seen a label, and what it keeps near with few of them.
 _PRIOR = np.array([-4.0, 2, 2, 2, 3, -2, 3, 0.2, 1, 0.5, 0.2, 0, -1])
 _FROM_CONTEXT, _LEAST_PROBABILITY = 5, 0.01
+_AT_ONCE = 256  # spans; each is scored against every concept
 _SHORT = 6  # characters, below which an unknown wording is most likely an acronym
 
 
@@ -68,6 +69,12 @@ class Chooser:
         self, strings: Sequence[Strings], vectors: np.ndarray, variant: Variant = "validated"
     ) -> list[Options]:
         """Return each span's options: those of its string, and the contextual matcher's best."""
+        parts = (slice(at, at + _AT_ONCE) for at in range(0, len(strings), _AT_ONCE))
+        return [own for at in parts for own in self._options(strings[at], vectors[at], variant)]
+
+    def _options(
+        self, strings: Sequence[Strings], vectors: np.ndarray, variant: Variant
+    ) -> list[Options]:
         matcher = self._matcher
         classified = matcher.probabilities(vectors)
         by_neighbour = cosines(vectors, matcher.means).argmax(1) if "1NN" in variant else None

@@ -14,8 +14,9 @@ from weaklink.end_models.linker.spelling import SHAPE, spelling
 from weaklink.end_models.network import Batch, Layers, Tensor, Trained, unit
 from weaklink.end_models.stored import Arrays
 
-_WIDTH, _SHARPNESS = 96, 16.0
-_LEARNING_RATES = 0.003, 0.2
+_WIDTH = 96
+_SOFT, _SHARP = 10.0, 20.0  # multiply cosines: in training, where it generalises better, and after
+_LEARNING_RATES = 0.003, 0.07
 _BATCH, _RIVALS = 512, 512  # a step tells its spans' concepts from each other and from these
 _FEATURE_DROPOUT, _STATE_DROPOUT = 0.15, 0.5
 _CONTEXT = 0.05  # keeps the states, which are quick to learn by heart, from drowning the words
@@ -78,7 +79,7 @@ class ContextualMatcher:
         """Return the cross-entropy of a softmax over some rivals, given the right one's place."""
         (rivals, right), ops = targets, layers.ops
         classes = unit(ops, layers.embedding("concepts", rivals, len(self.means), _WIDTH))
-        logits = ops.matmul(_SHARPNESS * outputs, ops.transpose(classes))
+        logits = ops.matmul(_SOFT * outputs, ops.transpose(classes))
         return ops.mean(ops.sparse_categorical_crossentropy(right, logits, from_logits=True))
 
     def vectors(self, spans: Spans, chosen: np.ndarray | None = None) -> np.ndarray:
@@ -94,7 +95,7 @@ class ContextualMatcher:
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
         """Return the softmax classifier's answer; shape (spans, concepts)."""
-        odds = np.exp(_SHARPNESS * cosines(vectors, self.classes))
+        odds = np.exp(_SHARP * cosines(vectors, self.classes))
         return odds / odds.sum(1, keepdims=True)
 
 

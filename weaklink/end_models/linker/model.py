@@ -18,7 +18,7 @@ from weaklink.end_models.linker.reader import Reader
 from weaklink.end_models.linker.spelling import spelling
 from weaklink.end_models.linker.strings import Memory
 from weaklink.end_models.linker.tagger import TaggerLesson
-from weaklink.end_models.model import EndModel
+from weaklink.end_models.model import EndModel, Saved
 from weaklink.end_models.names import names_of
 from weaklink.end_models.network import Trained
 from weaklink.end_models.settings import LinkerSettings
@@ -139,13 +139,8 @@ class Linker(EndModel):
             "validator": {"weights": reader.chooser.weights},
         }
 
-    def _import(
-        self,
-        own: Mapping[str, Any],
-        parts: Mapping[str, Arrays],
-        folder: Path,
-        vocabulary: Vocabulary | None,
-    ) -> None:
+    def _import(self, saved: Saved) -> None:
+        own, parts, folder, vocabulary = saved
         self._vocabulary = _own_vocabulary(folder, *own["vocabulary"], given=vocabulary)
         self._reader = reader = Reader(
             self.settings,

@@ -28,8 +28,6 @@ from weaklink.vocabulary.vocabulary import Vocabulary
 
 Found = dict[tuple[Fragments, str], float]
 
-_AT_ONCE = 256  # spans; each is scored against every concept
-
 
 class _Proposal(NamedTuple):
     """A span that the tagger takes for a mention, and its states over it."""
@@ -110,15 +108,15 @@ class Reader:
                 yield link if strings.similar or link.probability < FAINT else link.backed()
             else:
                 doubtful.append(span)
-        for at in range(0, len(doubtful), _AT_ONCE):
-            part = doubtful[at : at + _AT_ONCE]
-            wordings = [span.wording for span in part]
-            vectors = self.matcher.vectors(self.spans(wordings, [s.states.mean(0) for s in part]))
-            options = self.chooser.options([matched[w] for w in wordings], vectors, variant)
-            for span, own in zip(part, options, strict=True):
-                cui, fit = self.chooser.choose(own, variant)
-                if span.probability * fit >= least:
-                    yield Link(span.first, span.stop, cui, span.probability * fit)
+        if not doubtful:
+            return
+        wordings = [span.wording for span in doubtful]
+        vectors = self.matcher.vectors(self.spans(wordings, [s.states.mean(0) for s in doubtful]))
+        options = self.chooser.options([matched[wording] for wording in wordings], vectors, variant)
+        for span, own in zip(doubtful, options, strict=True):
+            cui, fit = self.chooser.choose(own, variant)
+            if span.probability * fit >= least:
+                yield Link(span.first, span.stop, cui, span.probability * fit)
 
     def _other_members(self, doc: Document, link: Link, taken: Collection[int]) -> Found:
         """Return the mentions that share words with this one, where their wording is known."""
