@@ -54,10 +54,11 @@ class JunkAliases(Judge):
     def _doubt_of_common_words(self, text: str, cui: str, names: list[Name]) -> float:
         vocabulary, everyday = self.vocabulary, everyday_words(self.vocabulary.lexicon)
         zipf = min((everyday.get(word, 0) for word in words_of(text)), default=0)
-        if vocabulary.semantic_group(cui) == "CHEM" and (
-            zipf >= _VERY_COMMON or (zipf and not names)
-        ):
-            return 0.5  # "lead", or a common noun that only resembles a chemical's name
+        if vocabulary.semantic_group(cui) == "CHEM":
+            if zipf >= _VERY_COMMON or (zipf and not names):
+                return 0.5  # "lead", or a common noun that only resembles a chemical's name
+            if not names and vocabulary.lexicon.lookup(f"{text}s"):
+                return 0.2  # a name that exists only in the plural is a class's heading
         if zipf < EVERYDAY or not names:
             return 0.0
         preferred, one_word = any(name.preferred for name in names), " " not in text
