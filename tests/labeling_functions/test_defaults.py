@@ -138,3 +138,11 @@ def test_sources_are_a_bounded_number_of_voters(make_clinic):
         ("sources.S1", "Fever", False),
         ("sources.others", "Fever", False),
     ]
+
+
+def test_a_concept_with_several_types_stands_for_a_selected_one(tmp_path):
+    (names := tmp_path / "names.csv").write_text(
+        "cui,name,tui\nC1,cleft lip,T017\nC1,cleft lip,T047\n"
+    )
+    vocabulary = weaklink.Vocabulary.load(names, types="disorders")
+    assert (vocabulary.semantic_type("C1"), vocabulary.semantic_group("C1")) == ("T047", "DISO")

@@ -29,7 +29,7 @@ from weaklink.vocabulary.vocabulary import Vocabulary
 
 _FEW_CANDIDATES = 200
 _BACKS = 0.2  # a proposer whose "yes" weighs less than this is no second witness
-_UNSEEN = 0.75  # the share of one proposer's errors that other sources cannot see
+_UNSEEN = 0.85  # the share of one proposer's errors that other sources cannot see
 
 
 class Reasons(NamedTuple):
@@ -151,7 +151,7 @@ class LabelModel(Combiner):
         """Return the log-odds that take back most of a rise, unless several sources proposed."""
         membership = np.eye(len(self.weights_), dtype=np.float32)[self.families_.member_of]
         witnesses = (evidence.proposal @ membership > 0) & (self.weights_[:, 1] >= _BACKS)
-        unseen = _UNSEEN ** (np.maximum(witnesses.sum(axis=1), 1) ** 2)
+        unseen = _UNSEEN ** (np.maximum(witnesses.sum(axis=1), 1) ** 3)
         return logit(raised - unseen * np.maximum(raised - declared, 0)) - logit(raised)
 
     def decide(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:

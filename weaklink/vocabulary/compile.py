@@ -32,6 +32,7 @@ def compile_terminology(
     sources.sort(key=lambda row: (-row["counts"], row["values"]))
     summary = {
         "concepts": pc.count_distinct(selected["cui"].cast(pa.string())).as_py(),
+        "selected_types": sorted(tuis or ()),
         "unwanted_types": _unwanted_types(concepts.filter(concepts["selected"]), tuis or ()),
         "sources": {row["values"]: row["counts"] for row in sources},
     }

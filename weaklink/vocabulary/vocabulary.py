@@ -20,7 +20,7 @@ from weaklink.vocabulary.options import VocabularyOptions
 from weaklink.vocabulary.semantic_types import SEMANTIC_TYPES, expand_types
 from weaklink.vocabulary.source_files import vocabulary_files
 
-_INDEX_LAYOUT = 4  # raise it when the readers, the tokeniser or the index files change
+_INDEX_LAYOUT = 5  # raise it when the readers, the tokeniser or the index files change
 _REMEMBERED_CONCEPTS = 200_000
 _LINK_THRESHOLD = 0.75
 
@@ -161,7 +161,8 @@ class Vocabulary:
         return concept.types if (concept := self.concept(cui)) else []
 
     def _semantic_type(self, cui: str) -> str | None:
-        return min(self.types(cui), default=None)
+        types = self.types(cui)
+        return min(set(types).intersection(self._summary["selected_types"]) or types, default=None)
 
     def _semantic_group(self, cui: str) -> str | None:
         known = SEMANTIC_TYPES.get(self.semantic_type(cui) or "")
