@@ -56,7 +56,8 @@ class Experiment:
         output = ROOT / "runs" / "results" / f"{config}-{variant}"
         settings = {"output": output, **(overrides or {})}
         self.project = weaklink.Project(ROOT / "configs" / f"{config}.yaml", overrides=settings)
-        states, graph = weaklink.apply(self.project).states, self.project.graph
+        applied, graph = weaklink.apply(self.project), self.project.graph
+        states, self.runs = applied.states, applied.runs
         self.docs = [
             list(self.project.corpus),
             list(weaklink.read_corpus(self.project.config.evaluation.gold)),
@@ -155,6 +156,11 @@ class Experiment:
         """Score one LF's proposals."""
         own = Votes(self.dev.table.filter(pc.field("lf") == name), self.dev.doc_ids)
         return _f1(self.gold(), self._claims(Union([name]).label(own), own))
+
+    def words_per_second(self, name: str) -> float:
+        """Return how fast an LF cast its votes on the corpus, to two digits."""
+        words = sum(len(doc.text.split()) for doc in self.docs[0])
+        return float(f"{words / self.runs[name].seconds:.2g}")
 
     def best_single_lf(self) -> str:
         """Write the best mention F1 and the best document F1 of any one LF."""

@@ -8,6 +8,8 @@ import argparse
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.experiment import Experiment, PlainSnorkel, pair
@@ -91,10 +93,27 @@ def variations() -> Rows:
         yield [f"{name}, CTD's file alone", Experiment(config, "ctd", ctd).row()]
 
 
+def ctakes() -> Rows:
+    """Compare the real cTAKES with our own LFs on the same vocabulary."""
+    configs = {name: CORPORA[name] for name in ("BC5CDR disease", "E3C")}
+    experiments = [with_ctakes(config) for config in configs.values()]
+    yield ["", *(f"{name}, {what}" for name in configs for what in ("F1", "words/s"))]
+    for lf in ("ctakes", "exact_match"):
+        cells = ((pair(e.single_lf(lf)), f"{e.words_per_second(lf):,.0f}") for e in experiments)
+        yield [f"`lf:{lf}`", *chain(*cells)]
+    yield ["Label model with cTAKES", *chain(*((e.row(), "") for e in experiments))]
+
+
+@cache
+def with_ctakes(config: str) -> Experiment:
+    """Return the experiment on a config with a local cTAKES added."""
+    return Experiment(config, "ctakes", {"labeling_functions.ctakes": {}})
+
+
 def partial_extractor() -> Rows:
     """Give cTAKES's votes to a tenth of the documents, and score the labels of the rest."""
     yield ["BC5CDR disease train, the other nine tenths", "Label model"]
-    experiment = Experiment("bc5cdr-disease", "ctakes", {"labeling_functions.ctakes": {}})
+    experiment = with_ctakes("bc5cdr-disease")
     tenth = set(experiment.train.doc_ids[::10])
     yield ["Without cTAKES", pair(experiment.without("ctakes").train_scores(leaving_out=tenth))]
     yield [
@@ -122,7 +141,7 @@ def test() -> Rows:
 
 def dnorm() -> Rows:
     """Add DNorm's output as an LF. It covers only the test split, so that is the corpus."""
-    lf = {"use": "imported", "path": str(bc5cdr("TestSet.DNorm"))}
+    lf = {"use": "imported", "output": str(bc5cdr("TestSet.DNorm"))}
     overrides = on_test_split(
         **{"corpus.paths": [bc5cdr("CDR_TestSet")], "labeling_functions.dnorm": lf}
     )
@@ -132,7 +151,7 @@ def dnorm() -> Rows:
     yield ["Label model with DNorm as an LF", experiment.row()]
 
 
-USUAL = (main_table, estimates, ablations, noise, variations, partial_extractor)
+USUAL = (main_table, estimates, ablations, noise, variations, ctakes, partial_extractor)
 SECTIONS = {section.__name__: section for section in (*USUAL, test, dnorm)}
 
 

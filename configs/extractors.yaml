@@ -1,4 +1,4 @@
-# The real cTAKES, a CRF on CliNER's design, exact match and SimString as four voters on BC5CDR's
+# The real cTAKES, a CRF on CliNER's design, exact match and SimString as voters on BC5CDR's
 # diseases, label-free. Run `weaklink setup ctakes` first; it needs Java and Maven.
 version: 1
 
@@ -12,10 +12,14 @@ vocabulary:
   types: [disorders]
 
 labeling_functions:
-  - ctakes      # on this machine; or set `output` to a folder of XMI, or `url` to a service
+  - ctakes      # a local run; or set `output` to a folder of XMI, or `url` to a service
   - crf_tagger  # learns from exact_match; with CliNER's own files, list `cliner` and set `output`
   - exact_match
   - simstring
+  # Those four share a dictionary, so they are one source. Snorkel needs three.
+  - generic_words
+  - junk_aliases
+  - context
 
 evaluation:
   gold: ${WEAKLINK_DATA}/bc5cdr/CDR_DevelopmentSet.PubTator.txt

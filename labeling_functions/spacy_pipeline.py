@@ -58,7 +58,7 @@ class SpacyPipeline(LabelingFunction):
     def missing(self) -> list[str]:
         """Say whether spaCy, the pipeline or a module that it needs is not installed."""
         if not find_spec("spacy"):
-            return ["spaCy is not installed. Run `pip install 'weaklink[spacy]'`."]
+            return ["spaCy is not installed. In weaklink's folder: pip install '.[spacy]'."]
         needed = (name.partition(".")[0] for name in (self.package, *self.imports) if name)
         return [f"{name} is not installed. Install it." for name in needed if not find_spec(name)]
 
