@@ -7,6 +7,7 @@ from labeling_functions.lexical.forms import inflected
 from labeling_functions.lexical.loose import Found, LooseIndex
 from labeling_functions.lexical.looser_match import LooserMatch
 from labeling_functions.lexical.shortened import without_heads, without_modifiers
+from labeling_functions.lexical.spans import Taken
 from weaklink import Document
 
 
@@ -26,9 +27,9 @@ class DroppedWords(LooserMatch):
             LooseIndex(lexicon, "heads", inflected, lambda: without_modifiers(vocabulary)),
         )
 
-    def find(self, doc: Document) -> Sequence[Found]:
+    def find(self, doc: Document, taken: Taken) -> Sequence[Found]:
         """Return what each index finds."""
-        return [index.find(doc) for index in self.indexes]
+        return [index.find(doc, taken) for index in self.indexes]
 
     def score(self, way: int, words: list[str]) -> float:
         """Trust several words more than one."""

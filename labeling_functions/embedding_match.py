@@ -95,7 +95,9 @@ class EmbeddingMatch(Judge):
         A document's phrases are encoded together, and apart from other documents', since padding
         changes a vector's last digits.
         """
-        spans = [doc.token_span(*place) for place in self._phrases(doc, Taken(candidates, 0.45))]
+        spans = [
+            doc.token_span(*place) for place in self._phrases(doc, Taken(doc, candidates, 0.45))
+        ]
         phrases = sorted({span.text.lower() for span in spans})
         senses: dict[str, Senses] = {}
         for at in range(0, len(phrases), _NAMES_AT_ONCE):
@@ -117,4 +119,4 @@ class EmbeddingMatch(Judge):
             run = run + 1 if word.isalpha() and word not in FUNCTION_WORDS else 0
             if word in self.heads:
                 firsts = range(at - min(run, _LONGEST_PHRASE) + 1, at)
-                yield from ((first, at + 1) for first in firsts if not taken.holds(first, at + 1))
+                yield from ((first, at + 1) for first in firsts if taken.leaves(first, at + 1))

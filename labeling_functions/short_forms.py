@@ -22,7 +22,7 @@ from weaklink import (
     write_arrays,
 )
 
-_ACRONYM = re.compile(r"(?<![\w-])[A-Z]\w?[A-Z]\w{0,4}\b")
+_ACRONYM = re.compile(r"[A-Z](?<![\w-].)\w?[A-Z]\w{0,4}\b")
 _DEFINED, _SPELLED_OUT = 1.0, 0.8
 _FEWEST_SPELLINGS = 2
 _AGREEMENT = 0.7

@@ -1,17 +1,23 @@
 """`simstring`: names that are spelled a little differently."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
+from rapidfuzz.distance import OSA
 
 from labeling_functions.exact_match import exact_matches
 from labeling_functions.lexical.english import FUNCTION_WORDS, english_words
 from labeling_functions.lexical.senses import sense_finder
 from labeling_functions.lexical.spans import outermost_votes
-from weaklink import Document, LabelingFunction, Vote
+from weaklink import Document, LabelingFunction, Lexicon, Vote
+
+_BREAK, _FUNCTION, _CONTENT, _UNKNOWN = range(4)  # what a token is to a run
+_REMEMBERED_WORDS = 500_000
 
 
 class SimString(LabelingFunction):
@@ -41,49 +47,26 @@ class SimString(LabelingFunction):
         description="Search only the runs with a word that neither the vocabulary nor English has.",
     )
 
-    @cached_property
-    def known_words(self) -> set[str]:
-        """The words that are spelled right."""
-        lexicon = self.vocabulary.lexicon
-        return {*lexicon.words.to_pylist(), *english_words(lexicon)}
-
     def label(self, doc: Document) -> Iterator[Vote]:
         """Vote for each name, and for the nearest names of each run of words that has any."""
         senses, words = sense_finder(self.vocabulary), doc.words
-        firsts, stops = self._windows(doc)
-        found = senses.lexicon.simstring.search_windows(
-            words, firsts, stops, self.threshold, self.measure
-        )
-        best: dict[tuple[int, int], tuple[float, tuple[int, ...]]] = {}
-        columns = (firsts[found.query], stops[found.query], found.string, found.similarity)
-        for first, stop, term, similarity in zip(
-            *(column.tolist() for column in columns), strict=True
-        ):
-            held, terms = best.get((first, stop), (0.0, ()))
-            if similarity >= held:
-                best[first, stop] = (similarity, (*terms, term) if similarity == held else (term,))
         matches, taken = dict(exact_matches(doc, senses)), set[int]()
-        for first, stop in sorted(best, key=lambda run: (-best[run][0], run[0] - run[1])):
-            start, end = doc.token_starts[first], doc.token_ends[stop - 1]
+        for first, stop, similarity, terms in self._nearest(doc):
             if taken.isdisjoint(range(first, stop)):
-                similarity, terms = best[first, stop]
-                score = round(
-                    self._score(words[first:stop], senses.lexicon.term(terms[0]), similarity), 3
-                )
-                if loose := senses.loose(terms, doc.text[start:end], score):
+                start, end = doc.token_starts[first], doc.token_ends[stop - 1]
+                score = self._score(words[first:stop], senses.lexicon.term(terms[0]), similarity)
+                if loose := senses.loose(terms, doc.text[start:end], round(score, 3)):
                     taken.update(range(first, stop))
                     matches.setdefault((start, end), loose)
         return outermost_votes(doc, matches)
 
     def _score(self, written: list[str], name: list[str], similarity: float) -> float:
         """Trust a match most if one unknown word is a letter or two from the name's."""
-        from rapidfuzz.distance import OSA
-
         differing = [(a, b) for a, b in zip(written, name, strict=False) if a != b]
         if (
             len(written) == len(name)
             and len(differing) == 1
-            and differing[0][0] not in self.known_words
+            and differing[0][0] not in _known_words(self.vocabulary.lexicon)
         ):
             edits = OSA.distance(*differing[0])
             if (
@@ -94,24 +77,60 @@ class SimString(LabelingFunction):
                 return 0.8
         return similarity**6 / 2
 
+    def _nearest(self, doc: Document) -> Iterator[tuple[int, int, float, tuple[int, ...]]]:
+        """Yield the runs with a near name, the nearest and longest first, and their best terms."""
+        firsts, stops = self._windows(doc)
+        if not len(firsts):
+            return
+        runs, terms, similarity = self.vocabulary.lexicon.simstring.search_windows(
+            doc.words, firsts, stops, self.threshold, self.measure
+        )
+        best = np.zeros(len(firsts))
+        np.maximum.at(best, runs, similarity)
+        tied = similarity == best[runs]
+        runs, terms = runs[tied], terms[tied]
+        order = np.lexsort((firsts[runs] - stops[runs], -best[runs]))
+        pairs = zip(runs[order].tolist(), terms[order].tolist(), strict=True)
+        for run, own in groupby(pairs, itemgetter(0)):
+            yield int(firsts[run]), int(stops[run]), float(best[run]), tuple(t for _, t in own)
+
     def _windows(self, doc: Document) -> tuple[np.ndarray, np.ndarray]:
         """Return the runs without punctuation that start and end with a content word."""
         starts, ends, _, _ = doc.token_arrays
-        words = doc.words
-        breaks = np.cumsum([0, *(not word.isalnum() for word in words)])
-        edges = np.array(
-            [w.isalnum() and w not in FUNCTION_WORDS for w in words] + [False] * self.max_tokens
-        )
+        roles = np.fromiter(map(self._role, doc.words), np.int8, len(starts))
+        if self.misspelled_only and _UNKNOWN not in roles:
+            return starts[:0], starts[:0]
+        edges = np.append(roles >= _CONTENT, np.zeros(self.max_tokens, bool))
         firsts = np.flatnonzero(edges).repeat(self.max_tokens)
         lasts = firsts + np.arange(len(firsts)) % self.max_tokens
         firsts, lasts = firsts[edges[lasts]], lasts[edges[lasts]]
-        kept = (breaks[firsts] == breaks[lasts]) & (
-            ends[lasts] - starts[firsts] >= self.min_characters
-        )
+        breaks = np.cumsum(roles == _BREAK)
+        is_long = ends[lasts] - starts[firsts] >= self.min_characters
+        kept = is_long & (breaks[firsts] == breaks[lasts])
         if self.misspelled_only:
-            known = self.known_words
-            unknown = np.cumsum(
-                [0, *(w not in known and len(w) > 4 and w.isalpha() for w in words)]
-            )
+            unknown = np.append(0, np.cumsum(roles == _UNKNOWN))
             kept &= unknown[lasts + 1] > unknown[firsts]
         return firsts[kept], lasts[kept] + 1
+
+    @cached_property
+    def _role(self) -> Callable[[str], int]:
+        @lru_cache(_REMEMBERED_WORDS)
+        def role(word: str) -> int:
+            if not word.isalnum():
+                return _BREAK
+            if word in FUNCTION_WORDS:
+                return _FUNCTION
+            could_be_misspelled = self.misspelled_only and len(word) > 4 and word.isalpha()
+            return (
+                _UNKNOWN
+                if could_be_misspelled and word not in _known_words(self.vocabulary.lexicon)
+                else _CONTENT
+            )
+
+        return role
+
+
+@cache
+def _known_words(lexicon: Lexicon) -> frozenset[str]:
+    """Return the words that are spelled right."""
+    return frozenset([*lexicon.words.to_pylist(), *english_words(lexicon)])

@@ -6,6 +6,7 @@ from labeling_functions.lexical.english import AFFLICTIONS, FUNCTION_WORDS
 from labeling_functions.lexical.forms import inflected
 from labeling_functions.lexical.loose import Found
 from labeling_functions.lexical.looser_match import LooserMatch
+from labeling_functions.lexical.spans import Taken
 from labeling_functions.lexical.word_classes import ORGAN_TOXICITY, synonym_index
 from weaklink import Document
 
@@ -20,9 +21,9 @@ class Synonyms(LooserMatch):
     reads: tuple[str, ...] = ("exact_match", "variants")
     matches_chemicals = (False,)
 
-    def find(self, doc: Document) -> Sequence[Found]:
+    def find(self, doc: Document, taken: Taken) -> Sequence[Found]:
         """Return the names whose words are those of the text, or their synonyms."""
-        return [synonym_index(self.vocabulary.lexicon).find(doc)]
+        return [synonym_index(self.vocabulary.lexicon).find(doc, taken)]
 
     def score(self, way: int, words: list[str]) -> float:
         """Pass over single words, whose synonyms the vocabulary would list itself."""

@@ -9,6 +9,7 @@ from labeling_functions.lexical.loose import Found, GluedIndex, LooseIndex
 from labeling_functions.lexical.looser_match import LooserMatch
 from labeling_functions.lexical.senses import EVERYDAY
 from labeling_functions.lexical.shortened import anions
+from labeling_functions.lexical.spans import Taken
 from weaklink import Document
 
 _ANION, _INFLECTED, _GLUED, _DERIVED = range(4)
@@ -32,9 +33,9 @@ class Variants(LooserMatch):
             LooseIndex(lexicon, "derived", derived),
         )
 
-    def find(self, doc: Document) -> Sequence[Found]:
+    def find(self, doc: Document, taken: Taken) -> Sequence[Found]:
         """Return what each index finds."""
-        return [index.find(doc) for index in self.indexes]
+        return [index.find(doc, taken) for index in self.indexes]
 
     def score(self, way: int, words: list[str]) -> float:
         """Trust a phrase more than a word, and an inflection more than a derivation."""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from zlib import crc32
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from labeling_functions.lexical.english import FILLERS, FUNCTION_WORDS
 from labeling_functions.lexical.forms import inflected
+from labeling_functions.lexical.spans import Taken
 from weaklink import BARRIER, SKIP, Document, Lexicon, PhraseIndex, hash_words
 
 WordKey = Callable[[str], str]
@@ -39,7 +41,7 @@ class _WordHashes(dict[str, int]):
     def of(self, words: Sequence[str]) -> np.ndarray:
         if len(self) > _REMEMBERED_WORDS:
             self.clear()
-        if new := list(set(words).difference(self)):
+        if new := [*filterfalse(self.__contains__, set(words))]:
             self.update(
                 zip(new, hash_words([self.key(word) for word in new]).tolist(), strict=True)
             )
@@ -63,11 +65,14 @@ class _TermIndex:
         arrays = lexicon.derived(f"{name}-{code_version()}", build)
         self._index, self._terms = PhraseIndex(arrays), arrays["terms"]
 
-    def _find(self, hashes: np.ndarray) -> Found:
-        firsts, stops, phrases = self._index.find(hashes)
+    def _grouped(
+        self, firsts: np.ndarray, stops: np.ndarray, phrases: np.ndarray, taken: Taken
+    ) -> Found:
+        """Gather the terms of each match that does not lie within a surer one."""
         found: dict[tuple[int, int], tuple[int, ...]] = {}
-        terms = self._terms[phrases].tolist()
-        for first, stop, term in zip(firsts.tolist(), stops.tolist(), terms, strict=True):
+        free = taken.leaves(firsts, stops)
+        columns = firsts[free].tolist(), stops[free].tolist(), self._terms[phrases[free]].tolist()
+        for first, stop, term in zip(*columns, strict=True):
             found[first, stop] = (*found.get((first, stop), ()), term)
         return ((first, stop, terms) for (first, stop), terms in found.items())
 
@@ -104,13 +109,13 @@ class LooseIndex(_TermIndex):
         """Return the terms that consist of these folded words."""
         return tuple(self._terms[self._index.get(self._hashes.of(words))].tolist())
 
-    def find(self, doc: Document) -> Found:
+    def find(self, doc: Document, taken: Taken) -> Found:
         """Yield each match, passing over a short form as in "von Hippel-Lindau (VHL) disease"."""
         words, hashes = doc.words, self._hashes.of(doc.words)
-        for at in np.flatnonzero(doc.token_arrays.hashes[:-2] == _bracket()).tolist():
+        for at in (doc.token_arrays.hashes[:-2] == _bracket()).nonzero()[0].tolist():
             if words[at + 2] == ")" and doc.text[doc.token_starts[at + 1]].isupper():
                 hashes[at : at + 3] = SKIP
-        return self._find(hashes)
+        return self._grouped(*self._index.find(hashes), taken)
 
 
 @cache
@@ -124,7 +129,7 @@ class GluedIndex(_TermIndex):
     def __init__(self, lexicon: Lexicon) -> None:
         def build() -> Mapping[str, np.ndarray]:
             positions, bounds = lexicon.term_words
-            letters = np.array(self._letters(lexicon.words.to_pylist()), object)
+            letters = np.array([*map(_letters, lexicon.words.to_pylist())], object)
             parts = [np.empty(0, np.uint64)]
             for first in range(0, len(lexicon), _TERMS_AT_ONCE):
                 own = bounds[first : first + _TERMS_AT_ONCE + 1]
@@ -135,24 +140,19 @@ class GluedIndex(_TermIndex):
 
         super().__init__(lexicon, "glued", build)
 
-    @staticmethod
-    def _letters(words: Sequence[str]) -> list[str]:
-        return [inflected(word) if word[:1].isalnum() else "" for word in words]
-
-    def find(self, doc: Document) -> Found:
-        """Yield each token, or run of up to three space-free stretches, that spells a term."""
+    def find(self, doc: Document, taken: Taken) -> Found:
+        """Yield each token, and each run of up to three unspaced stretches, that spells a term."""
         words, (starts, ends, _, _) = doc.words, doc.token_arrays
-        letters = self._letters(words)
-        content = np.flatnonzero(np.fromiter(map(len, letters), np.int64, len(words)))
-        spaces = np.flatnonzero(np.frombuffer(doc.text.encode("utf-32-le"), np.uint32) <= ord(" "))
-        stretch = np.searchsorted(spaces, starts[content])
-        opens, closes = (
-            content[np.diff(stretch, **{side: -1}) != 0] for side in ("prepend", "append")
-        )
+        letters = [*map(_letters, words)]
+        (content,) = np.fromiter(map(bool, letters), bool, len(words)).nonzero()
+        (spaces,) = (np.frombuffer(doc.text.encode("utf-32-le"), np.uint32) <= ord(" ")).nonzero()
+        stretch, is_edge = spaces.searchsorted(starts[content]), np.ones(len(content) + 1, bool)
+        is_edge[1:-1] = stretch[1:] != stretch[:-1]
+        opens, closes = content[is_edge[:-1]], content[is_edge[1:]]
         firsts = np.concatenate([content, opens, opens[:-1], opens[:-2]])
         stops = np.concatenate([content, closes, closes[1:], closes[2:]]) + 1
-        for window, _, terms in self._find(hash_words(letters, firsts, stops)):
-            first, stop = int(firsts[window]), int(stops[window])
+        runs, _, phrases = self._index.find(hash_words(letters, firsts, stops))
+        for first, stop, terms in self._grouped(firsts[runs], stops[runs], phrases, taken):
             text = doc.text[starts[first] : ends[stop - 1]]
             broken = _PAUSE.search(text) or text.count("(") != text.count(")")
             plain = (
@@ -160,4 +160,9 @@ class GluedIndex(_TermIndex):
                 or " " not in text
             )
             if len(text) > 4 and plain and not broken:
-                yield first, stop, terms
+                yield first, stop, tuple(dict.fromkeys(terms))
+
+
+@lru_cache(_REMEMBERED_WORDS)
+def _letters(word: str) -> str:
+    return inflected(word) if word[:1].isalnum() else ""

@@ -17,8 +17,8 @@ class LooserMatch(Judge):
     #: Whether each way may match chemicals, which one ending tells apart.
     matches_chemicals: ClassVar[Sequence[bool]]
 
-    def find(self, doc: Document) -> Sequence[Found]:
-        """Return what each way of matching finds, the strictest first."""
+    def find(self, doc: Document, taken: Taken) -> Sequence[Found]:
+        """Return what each way of matching finds outside `taken`, the strictest first."""
         raise NotImplementedError
 
     def score(self, way: int, words: list[str]) -> float:
@@ -27,12 +27,12 @@ class LooserMatch(Judge):
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Vote for each match that is not inside a surer or a longer one."""
-        taken, senses_of = Taken(candidates, 0.45), sense_finder(self.vocabulary).loose
+        taken, senses_of = Taken(doc, candidates, 0.45), sense_finder(self.vocabulary).loose
         matches: dict[tuple[int, int], Senses] = {}
-        for way, found in enumerate(self.find(doc)):
+        for way, found in enumerate(self.find(doc, taken)):
             for first, stop, terms in found:
                 start, end = doc.token_starts[first], doc.token_ends[stop - 1]
-                if (start, end) in matches or taken.holds(first, stop):
+                if (start, end) in matches:
                     continue
                 if score := self.score(way, doc.words[first:stop]):
                     written = doc.text[start:end]

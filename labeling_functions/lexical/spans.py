@@ -1,6 +1,9 @@
 """Choosing among matches by where they lie."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
+
+import numpy as np
 
 from labeling_functions.lexical.senses import Senses
 from weaklink import Candidate, Document, Vote
@@ -11,11 +14,11 @@ Matches = Mapping[tuple[int, int], Senses]
 
 def outermost_votes(doc: Document, matches: Matches) -> Iterator[Vote]:
     """Vote for each match that lies within one sentence and not inside another match."""
-    reached = -1
-    for start, end in sorted(matches, key=lambda place: (place[0], -place[1])):
-        if end > reached and not crosses_sentences(doc, start, end):
-            reached, spans = end, ((start, end),)
-            for cui, score in matches[start, end]:
+    reached, has_lines = -1, "\n" in doc.text or "\r" in doc.text
+    for place in sorted(sorted(matches, reverse=True), key=itemgetter(0)):  # the longest first
+        if place[1] > reached and not (has_lines and crosses_sentences(doc, *place)):
+            reached, spans = place[1], (place,)
+            for cui, score in matches[place]:
                 yield Vote(spans, cui, False, score)
 
 
@@ -29,14 +32,18 @@ def crosses_sentences(doc: Document, start: int, end: int) -> bool:
 class Taken:
     """The stretches of a document that surer LFs have matched already."""
 
-    def __init__(self, candidates: Iterable[Candidate], minimum_score: float) -> None:
-        self._reach: dict[int, int] = {}
+    def __init__(
+        self, doc: Document, candidates: Iterable[Candidate], minimum_score: float
+    ) -> None:
+        reach = [0] * len(doc.token_starts)  # how far a match that holds each token goes on
         for candidate in candidates:
             if candidate.score >= minimum_score and len(candidate.span.fragments) == 1:
                 tokens = candidate.span.token_range
                 for token in tokens:
-                    self._reach[token] = max(tokens.stop, self._reach.get(token, 0))
+                    if reach[token] < tokens.stop:
+                        reach[token] = tokens.stop
+        self._reach = np.fromiter(reach, np.int64, len(reach))
 
-    def holds(self, first: int, stop: int) -> bool:
-        """Say whether these tokens lie within one match."""
-        return self._reach.get(first, 0) >= stop
+    def leaves(self, firsts: np.ndarray | int, stops: np.ndarray | int) -> np.ndarray:
+        """Say of each run of tokens whether it lies within no match."""
+        return self._reach[firsts] < stops

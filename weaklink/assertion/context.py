@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain, repeat
+from operator import itemgetter
 
 import numpy as np
 from numba import njit
@@ -34,23 +36,24 @@ def assess(doc: Document, spans: Sequence[Fragments]) -> list[Attributes]:
     >>> [found.negated for found in assess(doc, [((7, 17),), ((28, 33),), ()])]
     [True, False, None]
     """
+    if not all(spans):
+        assessed = iter(assess(doc, [fragments for fragments in spans if fragments]))
+        return [next(assessed) if fragments else NOT_ASSESSED for fragments in spans]
+    if not spans:
+        return []
     # What stands in the gap of "abdomen is not tender" counts, so the last fragment is assessed.
-    lasts = [offset for fragments in spans if fragments for offset in fragments[-1]]
-    if not lasts:
-        return [NOT_ASSESSED] * len(spans)
-    earlier = [at for fragments in spans if len(fragments) > 1 for f in fragments[:-1] for at in f]
+    lasts = map(itemgetter(-1), spans)
+    earlier = [part for fragments in spans if len(fragments) > 1 for part in fragments[:-1]]
+    offsets = np.fromiter(chain(*lasts, *earlier), np.int64)
     index, effects = load_triggers()
-    starts, ends, kinds, hashes = doc.token_arrays
-    offsets, sentences = np.array(lasts + earlier), np.array(doc.sentence_starts)
-    tokens, triggers = (starts, ends, kinds), index.find(hashes)
-    found = iter(_find(offsets, len(lasts) // 2, *tokens, sentences, *triggers, effects).tolist())
-    section_starts, sections = zip(*doc.sections, strict=True)
-    return [
-        _attributes(next(found), sections[bisect_right(section_starts, fragments[0][0]) - 1])
-        if fragments
-        else NOT_ASSESSED
-        for fragments in spans
-    ]
+    tokens, hashes = doc.token_arrays[:3], doc.token_arrays.hashes
+    sentences = np.array(doc.sentence_starts)
+    found = _find(offsets, len(spans), *tokens, sentences, *index.find(hashes), effects).tolist()
+    starts, names = zip(*doc.sections, strict=True)
+    if len(names) == 1:
+        return [*map(_attributes, found, repeat(names[0]))]
+    sections = [names[bisect_right(starts, fragments[0][0]) - 1] for fragments in spans]
+    return [*map(_attributes, found, sections)]
 
 
 @cache

@@ -1,12 +1,14 @@
 """The table of labels, and its rows as mentions."""
 
 from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 import pyarrow as pa
 
 from weaklink.labeling.votes import SCHEMA as VOTES
 from weaklink.labeling.votes import spans_from
-from weaklink.text.claims import Attributes, Mention
+from weaklink.text.claims import Attributes, Mention, mentions_from
 
 SCHEMA = pa.schema(
     [
@@ -28,12 +30,11 @@ def to_mentions(labels: pa.Table, doc_ids: Sequence[str]) -> list[list[Mention]]
         labels[name].to_pylist() if name in labels.column_names else absent
         for name in (*names, *Attributes._fields)
     ]
-    mentions: dict[str, list[Mention]] = {doc_id: [] for doc_id in doc_ids}
+    attributes = cache(Attributes)
+    mentions: dict[str, list[tuple[Any, ...]]] = {doc_id: [] for doc_id in doc_ids}
     for doc_id, start, end, fragments, cui, probability, kind, *context in zip(
         *columns, strict=True
     ):
         spans = spans_from(start, end, fragments)
-        mentions[doc_id].append(
-            Mention(doc_id, spans, cui, probability, kind, Attributes(*context))
-        )
-    return list(mentions.values())
+        mentions[doc_id].append((doc_id, spans, cui, probability, kind, attributes(*context)))
+    return [*map(mentions_from, mentions.values())]

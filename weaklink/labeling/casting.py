@@ -91,6 +91,7 @@ class Caster:
     def _collect(self, doc: Document, votes: Iterable[Vote], result: Cast) -> list[Vote]:
         """Check each vote as it comes, while a generator still stands at the line that cast it."""
         kept: dict[object, Vote] = {}
+        length, has_masks, accepted = len(doc.text), doc.has_masks, self._accepted
         try:
             for vote in votes:
                 if type(vote) is not Vote:
@@ -98,14 +99,13 @@ class Caster:
                         f"gave a {type(vote).__name__} where a vote belongs. "
                         "Yield `span.vote(cui)`, `span.veto()` or `doc.vote(cui)`"
                     )
-                vote = _checked(vote, len(doc.text))
-                if doc.has_masks and any(starmap(doc.is_masked, vote.spans)):
+                vote = _checked(vote, length)
+                if has_masks and any(starmap(doc.is_masked, vote.spans)):
                     continue
-                known = vote.cui in self._accepted
-                for ready in (vote,) if known else self._resolved(vote, doc, result):
-                    key = ready[:3]
-                    if key not in kept or ready.score > kept[key].score:
-                        kept[key] = ready
+                for ready in (vote,) if vote.cui in accepted else self._resolved(vote, doc, result):
+                    held = kept.setdefault(ready[:3], ready)
+                    if held is not ready and ready.score > held.score:
+                        kept[ready[:3]] = ready
         except _BadVoteError as error:
             frame = votes.gi_frame if isinstance(votes, GeneratorType) else None
             place = frame and f"{frame.f_code.co_filename}, line {frame.f_lineno}"
@@ -129,7 +129,7 @@ class Caster:
         cui = vocabulary.current(vote.cui if vocabulary.concept(vote.cui) else bare_cui(vote.cui))
         if cui in vocabulary or cui == CUI_LESS:
             self._accepted.add(cui)
-            yield vote._replace(cui=cui)
+            yield vote if cui == vote.cui else vote._replace(cui=cui)
         elif vocabulary.concept(cui):
             result.filtered_cuis[cui] += 1
         elif self.lf.foreign_ids:

@@ -19,6 +19,7 @@ BARRIER = np.uint64(0)
 
 _BITS_PER_ENTRY = 16
 _LONGEST_UNORDERED = 10
+_GUESSES = 3
 _MIX, _COMPLETE = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 
 
@@ -41,7 +42,8 @@ class PhraseIndex:
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.arrays = {name: arrays[name] for name in ("keys", "phrases", "filter", "ordered")}
-        *self._tables, ordered = self.arrays.values()
+        keys, phrases, bits, ordered = self.arrays.values()
+        self._tables = (keys, phrases, bits)
         self._ordered = bool(ordered[0])
         for table in self._tables:
             table.flags.writeable = False  # so that numba compiles for one array type only
@@ -70,7 +72,8 @@ class PhraseIndex:
 
     def find(self, hashes: np.ndarray) -> Found:
         """Return every occurrence of every phrase among a text's token hashes."""
-        return Found(*_find(hashes, *self._tables, self._ordered))
+        found = _find(hashes, *self._tables, self._ordered)
+        return Found(found[0], found[1], found[2])
 
     def get(self, hashes: np.ndarray) -> list[int]:
         """Return the phrases that consist of exactly these tokens."""
@@ -160,4 +163,15 @@ def _get(hashes: np.ndarray, keys: np.ndarray, phrases: np.ndarray, ordered: boo
 
 @njit(cache=True)
 def _first_at_least(keys: np.ndarray, key: np.uint64) -> int:
-    return np.searchsorted(keys, key)
+    """Search sorted hashes. They are evenly spread, so a key's value tells nearly where it is."""
+    size, guess = len(keys), float(key) / 2.0**64 * len(keys)
+    for _ in range(_GUESSES if size else 0):
+        guess = min(max(guess, 0.0), size - 1.0)
+        guess += (float(key) - float(keys[int(guess)])) / 2.0**64 * size
+    low = high = int(min(max(guess, 0.0), size))
+    step = 2
+    while low > 0 and keys[low - 1] >= key:
+        low, step = max(0, low - step), 2 * step
+    while high < size and keys[high] < key:
+        high, step = min(size, high + step), 2 * step
+    return low + np.searchsorted(keys[low:high], key)

@@ -6,23 +6,33 @@ from pathlib import Path
 from weaklink.assertion import assess
 from weaklink.corpus import detect_format, prefers_fragments
 from weaklink.project.config import Config
-from weaklink.text.claims import NOT_ASSESSED, Fragments, Mention, covering
+from weaklink.text.claims import (
+    NOT_ASSESSED,
+    Attributes,
+    Fragments,
+    Mention,
+    covering,
+    mentions_from,
+)
 from weaklink.text.document import Document
 from weaklink.vocabulary.vocabulary import Vocabulary
 
 
 def describe(doc: Document, mentions: Sequence[Mention], vocabulary: Vocabulary) -> list[Mention]:
     """Fill in each mention's semantic type, and by rule the attributes that no LF assessed."""
-    described = []
-    by_rule = assess(doc, [mention.spans for mention in mentions]) if mentions else ()
-    for (doc_id, spans, cui, probability, kind, given), ruled in zip(
-        mentions, by_rule, strict=True
-    ):
-        if given != NOT_ASSESSED:
-            ruled = ruled._make(r if g is None else g for g, r in zip(given, ruled, strict=True))
-        kind = vocabulary.semantic_type(cui) or kind
-        described.append(Mention(doc_id, spans, cui, probability, kind, ruled))
-    return described
+    if not mentions:
+        return []
+    doc_ids, spans, cuis, probabilities, kinds, given = zip(*mentions, strict=True)
+    attributes, types = assess(doc, spans), [*map(vocabulary.semantic_type, cuis)]
+    if given.count(NOT_ASSESSED) < len(given):
+        attributes = [*map(_filled_in, given, attributes)]
+    if any(kinds):
+        types = [known or kind for known, kind in zip(types, kinds, strict=True)]
+    return mentions_from(zip(doc_ids, spans, cuis, probabilities, types, attributes, strict=True))
+
+
+def _filled_in(given: Attributes, ruled: Attributes) -> Attributes:
+    return ruled._make(r if g is None else g for g, r in zip(given, ruled, strict=True))
 
 
 def span_form(config: Config) -> str:

@@ -15,7 +15,7 @@ from weaklink.labeling.graph import Graph, States
 from weaklink.project.fit import RECORD, Fit
 from weaklink.project.project import Project
 from weaklink.project.trained import is_end_model, open_trained
-from weaklink.text.claims import Mention
+from weaklink.text.claims import Mention, mentions_from
 from weaklink.text.document import Document
 
 BASELINES: dict[str, type[Combiner]] = {"majority-vote": MajorityVote, "union": Union}
@@ -59,11 +59,13 @@ class SingleLF:
         """Run the LF, and those that it reads."""
         votes = self.graph.cast(docs, self.states, [self.name])[self.name]
         return [
-            [
-                Mention(doc.id, spans, cui, score, kind, attributes)
-                for spans, cui, veto, score, kind, attributes, _ in cast or ()
-                if cui and not veto
-            ]
+            mentions_from(
+                [
+                    (doc.id, spans, cui, score, kind, attributes)
+                    for spans, cui, veto, score, kind, attributes, _ in cast or ()
+                    if cui and not veto
+                ]
+            )
             for doc, cast in zip(docs, votes, strict=True)
         ]
 

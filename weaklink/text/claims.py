@@ -1,6 +1,8 @@
 """Plain records of what someone claims about a text: an LF's vote, a gold or predicted mention."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Any, NamedTuple
 
 #: The CUI of a mention that the vocabulary has no concept for, spelled as in SemEval.
 CUI_LESS = "CUI-less"
@@ -47,6 +49,11 @@ class Mention(NamedTuple):
     probability: float = 1.0
     semantic_type: str | None = None  # a TUI, or a corpus's own class such as "Disease"
     attributes: Attributes = NOT_ASSESSED
+
+
+def mentions_from(rows: Iterable[tuple[Any, ...]]) -> list[Mention]:
+    """Make a mention of each row of all six fields, several times faster than calling `Mention`."""
+    return [*map(tuple.__new__, repeat(Mention), rows)]
 
 
 def covering(spans: Fragments) -> Fragments:

@@ -86,7 +86,7 @@ class Document:
     @cached_property
     def has_masks(self) -> bool:
         """Whether the text has any de-identification mask."""
-        return bool(self._masks[0])
+        return MASK in self.token_arrays.kinds.tobytes()
 
     def is_masked(self, start: int, end: int) -> bool:
         """Say whether a stretch of text touches a de-identification mask."""
@@ -118,7 +118,7 @@ class Document:
         return Vote((), cui, False, score, None, Attributes(**attributes))
 
 
-@dataclass(frozen=True, slots=True, repr=False)
+@dataclass(frozen=True, repr=False)
 class Span:
     """One or more fragments of a document's text.
 
@@ -162,7 +162,7 @@ class Span:
             return self.doc.text[start:end]
         return " ".join([self.doc.text[start:end] for start, end in self.fragments])
 
-    @property
+    @cached_property
     def token_range(self) -> range:
         """The positions in `Document.tokens` from the span's first token to its last."""
         doc, start, end = self.doc, self.fragments[0][0], self.fragments[-1][1]
@@ -189,7 +189,7 @@ class Span:
         return self._words(range(self.token_range.stop, self.sentence.token_range.stop), count)
 
     def _words(self, positions: range, count: int) -> list[str]:
-        kinds, found = self.doc.token_arrays.kinds, []
+        kinds, found = self.doc.token_arrays.kinds, list[str]()
         for position in positions:
             if len(found) == count:
                 break

@@ -42,7 +42,7 @@ def _fold_character(character: str) -> str:
 
 
 _FOLDING = _Folding()
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
 _SPELL = str.maketrans(SPELLINGS)
 
 

@@ -8,7 +8,8 @@ _NEVER_FINAL = frozenset(
 )
 _WRAP_WIDTH = 50  # a line this long may have been broken by the margin and not by the writer
 
-_BREAK = re.compile(r"[.!?][\"')\]]?,?\s+|[\r\n]\s*")
+# A stop or a line end. A pattern that opens with a plain set is found several times faster.
+_BREAK = re.compile(r"[.!?\r\n](?:(?<=[.!?])[\"')\]]?,?\s+|(?<=[\r\n])\s*)")
 _LIST_ITEM = re.compile(r"(?:[-*•·#]+|\(?(?:\d{1,2}|[a-zA-Z])[.)])\s")
 _HEADER = re.compile(r"[A-Z][\w /&()'-]{0,48}:(?!\d)")
 _LAST_WORD = re.compile(r"[A-Za-z](?:[A-Za-z.]*[A-Za-z])?$")

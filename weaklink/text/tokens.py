@@ -6,6 +6,7 @@ mask is one token that equals no word.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,7 @@ def hash_words(
 ) -> np.ndarray:
     """Hash each folded word as `tokenize` does, or else each `"".join(words[first:stop])`."""
     codes = np.frombuffer("".join(words).encode("utf-32-le"), np.uint32)
-    bounds = np.cumsum([0, *map(len, words)])
+    bounds = np.fromiter(chain([0], map(len, words)), np.int64, len(words) + 1).cumsum()
     if firsts is None:
         return _hash_pieces(codes, bounds[:-1], bounds[1:])
     return _hash_pieces(codes, bounds[firsts], bounds[stops])

@@ -1,0 +1,39 @@
+"""weaklink through its Python interface."""
+
+from collections import defaultdict
+
+from timing import dispatch, read_texts, time_searches, timed
+
+import weaklink
+
+
+def annotate(project: str, model: str, texts: str) -> None:
+    """Time `annotate` on each text but the first, on which the model loads."""
+    docs = (weaklink.Document(str(at), text) for at, text in enumerate(read_texts(texts)))
+    first, *rest = docs
+    list(weaklink.annotate([first], model, project))
+    timed(lambda: sum(len(found) for _, found in weaklink.annotate(rest, model, project)))
+
+
+def search(names: str, *queries: str) -> None:
+    """Index the names, and time each file of queries up to its lists of strings."""
+    from weaklink.matching.simstring import SimStringIndex
+
+    index = SimStringIndex.build(strings := read_texts(names))
+
+    def find(batch: list[str], threshold: float) -> list[list[str]]:
+        matches, found = index.search(batch, threshold), defaultdict(list)
+        for query, string in zip(matches.query.tolist(), matches.string.tolist(), strict=True):
+            found[query].append(strings[string])
+        return [found[query] for query in range(len(batch))]
+
+    time_searches(find, queries)
+
+
+def compile_vocabulary(rrf: str, types: str = "all") -> None:
+    """Compile a vocabulary with its exact and its SimString index."""
+    timed(lambda: len(weaklink.Vocabulary.load(rrf, types=types).lexicon.simstring))
+
+
+if __name__ == "__main__":
+    dispatch([annotate, search, compile_vocabulary])
