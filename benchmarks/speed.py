@@ -16,7 +16,7 @@ from benchmarks.peers import MedCAT, MMLite, Peer, QuickUMLS, SimStringRust
 _HEADER = ["Work", "Peer", "weaklink", "The peer", "Ratio", "Target", "Peak GB: ours, its"]
 _KINDS = ("abstracts", "notes")
 _QUERIES = 5_000
-_SLOW_PEERS_SHARE = 20  # QuickUMLS and mmlite are given this much less text
+_QUICKUMLS_SHARE = 10  # it is so slow that its row has this much less text
 _STARTS = 5
 
 
@@ -55,7 +55,7 @@ class SideBySide:
         """Time `lf:simstring` on every run of words, with QuickUMLS's measure and threshold."""
         lfs = {"simstring": {"measure": "jaccard", "threshold": 0.7, "misspelled_only": False}}
         project = ours.Project(self._scratch, [inputs.training()], labeling_functions=lfs)
-        words = self._words // _SLOW_PEERS_SHARE
+        words = self._words // _QUICKUMLS_SHARE
         yield from self._over_text(project, "lf:simstring", QuickUMLS(), 15, words)
 
     def label_model(self) -> Rows:

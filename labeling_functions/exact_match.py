@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from labeling_functions.lexical.senses import SenseFinder, sense_finder
 from labeling_functions.lexical.spans import Matches, outermost_votes
 from weaklink import Document, LabelingFunction, Vote
@@ -23,12 +25,15 @@ class ExactMatch(LabelingFunction):
 
 
 def exact_matches(doc: Document, senses: SenseFinder) -> Matches:
-    """Return the senses of every name in a document, nested ones too."""
+    """Return the senses of the names in a document, less most that lie inside another."""
     tokens, text, senses_of = doc.token_arrays, doc.text, senses.exact
     firsts, stops, terms = senses.lexicon.exact.find(tokens.hashes)
-    starts, ends = tokens.starts[firsts].tolist(), tokens.ends[stops - 1].tolist()
-    return {
-        (start, end): found
-        for start, end, term in zip(starts, ends, terms.tolist(), strict=True)
-        if (found := senses_of(term, text[start:end]))
-    }
+    order = np.lexsort((-stops, firsts))
+    starts, ends = tokens.starts[firsts[order]].tolist(), tokens.ends[stops[order] - 1].tolist()
+    matches, reached = {}, 0
+    for start, end, term in zip(starts, ends, terms[order].tolist(), strict=True):
+        if end > reached and (found := senses_of(term, written := text[start:end])):
+            matches[start, end] = found
+            if written.isprintable():  # with a line break in it, it may yet be passed over
+                reached = end
+    return matches

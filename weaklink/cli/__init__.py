@@ -4,6 +4,8 @@ Results go to stdout, and progress and warnings to stderr. The modules here impo
 weaklink only inside their commands, so that `--help` is instant.
 """
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -66,6 +68,8 @@ def main() -> None:
         logger.handlers, logger.propagate = [handler], False
         logger.setLevel(logging.INFO)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small for threads
+    gc.set_threshold(50_000)  # imports and caches make many objects and few cycles
+    atexit.register(gc.freeze)  # a last search for cycles would only delay the exit
     try:
         app(prog_name="weaklink")
     except WeaklinkError as error:

@@ -5,7 +5,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
@@ -163,7 +163,7 @@ def _gold(project: Project) -> dict[str, list[Mention]]:
 
 def _write_labels(project: Project, model: LabelModel, folder: Path, pool: Pool) -> dict[str, int]:
     corpus, counts = project.corpus, Counter({"candidates": 0, "accepted": 0})
-    results = pool.map(partial(_label_shard, project, model), corpus.shards)
+    results = pool.map(partial(_label_shard, project, folder), corpus.shards)
 
     def tallies() -> Iterator[pa.Table]:
         with (
@@ -182,7 +182,11 @@ def _write_labels(project: Project, model: LabelModel, folder: Path, pool: Pool)
     return {"documents": len(corpus), **counts}
 
 
-def _label_shard(project: Project, model: LabelModel, shard: str) -> tuple[pa.Table, pa.Table]:
+_load_once = lru_cache(maxsize=1)(LabelModel.load)  # sending it with each shard would cost more
+
+
+def _label_shard(project: Project, folder: Path, shard: str) -> tuple[pa.Table, pa.Table]:
+    model = _load_once(folder, project.vocabulary)
     docs = read_shard(project.output / "corpus", shard)
     doc_ids = [doc.id for doc in docs]
     evidence = model.evidence(
