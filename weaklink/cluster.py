@@ -8,7 +8,7 @@ import logging
 import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
@@ -42,14 +42,14 @@ class _Cluster(Pool):
     """The workers of one scheduler, however many there are at the moment."""
 
     def __init__(self, client: Client, setting: Setting) -> None:
-        super().__init__(client.get_executor(pure=False))
+        super().__init__(executor := client.get_executor(pure=False))
+        self._submit: Callable[..., Future[_Parcel]] = executor.submit
         self._client, self._setting = client, _Parcel(setting)
 
     def _map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        assert self.executor
         # As a task's result, the job goes to each worker once, and survives the loss of any.
         job = self._client.submit(_together, self._setting, _Parcel(function), pure=False)
-        submit = partial(self.executor.submit, _work, job)
+        submit = partial(self._submit, _work, job)
         try:
             for parcel in in_order(submit, map(_Parcel, tasks), self._count_workers):
                 result, error = parcel.open()
@@ -74,8 +74,11 @@ class _Cluster(Pool):
 
 
 @contextmanager
-def open_cluster(address: str, setting: Setting) -> Iterator[Pool]:
-    """Yield the workers of the scheduler at `address`, such as `tcp://10.0.0.5:8786`."""
+def open_cluster(address: str, pack: Callable[[], Setting]) -> Iterator[Pool]:
+    """Yield the workers of the scheduler at `address`, such as `tcp://10.0.0.5:8786`.
+
+    `pack` may be slow, so it is called once the scheduler has answered.
+    """
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -89,7 +92,7 @@ def open_cluster(address: str, setting: Setting) -> Iterator[Pool]:
             logger.warning("The cluster has no workers yet. Waiting for `dask worker` to join.")
         elif max(threads) > 1:
             logger.warning("A worker uses one core. Start them with `--nworkers N --nthreads 1`.")
-        yield _Cluster(client, setting)
+        yield _Cluster(client, pack())
 
 
 def _together(*parcels: _Parcel) -> tuple[_Parcel, ...]:

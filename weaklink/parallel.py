@@ -1,6 +1,7 @@
 """Running tasks here or on several cores, with results in order. `cluster` adds machines."""
 
 import gc
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -31,8 +32,9 @@ class Pool:
         if self.executor is None:
             yield from map(function, tasks)
             return
+        submit = self.executor.submit
         try:
-            yield from in_order(partial(self.executor.submit, function), tasks, lambda: self.size)
+            yield from in_order(lambda task: submit(function, task), tasks, lambda: self.size)
         except BrokenExecutor as error:
             if error.__cause__:  # no worker died: a task or a result could not be unpacked
                 raise
@@ -80,8 +82,18 @@ def open_pool(workers: int = 1) -> Iterator[Pool]:
     from loky import ProcessPoolExecutor
 
     one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    executor = ProcessPoolExecutor(workers, env=one_thread)
+    level = logging.getLogger("weaklink").getEffectiveLevel()
+    executor = ProcessPoolExecutor(
+        workers, initializer=_log_from, initargs=(level,), env=one_thread
+    )
     try:
         yield Pool(executor, workers)
     finally:
         executor.shutdown(kill_workers=True)
+
+
+def _log_from(level: int) -> None:
+    """Have a worker say as much as its parent would, as when it builds an index."""
+    logger = logging.getLogger("weaklink")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(level)

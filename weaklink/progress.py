@@ -18,11 +18,8 @@ _shown: list["Progress"] = []
 @contextmanager
 def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a bar by some amount, out of `total` if that is known."""
-    if multiprocessing.parent_process():
-        # A worker draws no bar, and of its log only the warnings are shown.
-        logger.warning("%s", description)
-        yield lambda amount: None
-    elif sys.stderr.isatty() or "ipykernel" in sys.modules:
+    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    if is_watched and not multiprocessing.parent_process():
         with _display() as bars:
             task = bars.add_task(description, total=total)
             yield lambda amount: bars.advance(task, amount)

@@ -10,34 +10,28 @@ from typing import Any
 
 from weaklink.errors import InputError
 
-_URL = re.compile(r"[a-z][a-z0-9+]+://")
+_URL = re.compile(r"(?!file:|local:)[a-z][a-z0-9+]+://")
+_LOCAL = re.compile(r"^(?:file|local)://")
 
 
-def is_url(location: object) -> bool:
-    """Say whether a location is a URL and no path.
-
-    >>> is_url("s3://bucket/notes.csv"), is_url("C://notes.csv")
-    (True, False)
-    """
+def _is_remote(location: str | PathLike[str]) -> bool:
     return isinstance(location, str) and bool(_URL.match(location))
 
 
 def local_form(location: str | PathLike[str]) -> Path:
-    """Return a path by which to tell whether one location is, or lies in, another.
+    """Return a local file's path. That of a URL only tells whether one lies in another.
 
     >>> local_form("s3://bucket/notes/a.txt").is_relative_to(local_form("s3://bucket/notes"))
     True
     """
-    if is_url(location) and str(location).startswith(("file://", "local://")):
-        return Path(str(location).partition("://")[2])
-    return Path(location)
+    return Path(_LOCAL.sub("", location) if isinstance(location, str) else location)
 
 
 @contextmanager
 def fetched(location: str | PathLike[str]) -> Iterator[Path]:
     """Yield a path as it is, or a copy of the file or folder at a URL."""
-    if not is_url(location):
-        yield Path(location)
+    if not _is_remote(location):
+        yield local_form(location)
         return
     with _staged(str(location)) as (system, remote, local):
         with _reported(str(location)):
@@ -48,8 +42,8 @@ def fetched(location: str | PathLike[str]) -> Iterator[Path]:
 @contextmanager
 def delivered(location: str | PathLike[str]) -> Iterator[Path]:
     """Yield a path as it is, or one whose file is sent to a URL if the block succeeds."""
-    if not is_url(location):
-        yield Path(location)
+    if not _is_remote(location):
+        yield local_form(location)
         return
     with _staged(str(location)) as (system, remote, local):
         with _reported(str(location)):

@@ -78,8 +78,9 @@ class Evidence:
         self.candidates = table.select(CANDIDATE_COLUMNS).take(rows)
         self.doc, self.start, self.end, self.cui = doc[rows], start[rows], end[rows], cui[rows]
         self.span = np.unique(span[rows], return_inverse=True)[1]
+        nearest = np.searchsorted(keys, key)
         #: The candidate that each vote names, or -1.
-        self.named = np.where(np.isin(key, keys), np.searchsorted(keys, key), -1)
+        self.named = np.where(np.append(keys, -1)[nearest] == key, nearest, -1)
 
         self.proposal = np.zeros((len(rows), len(voters)), np.float32)
         unlinked = pc.equal(table["cui"], CUI_LESS).fill_null(False).to_numpy()
@@ -101,6 +102,7 @@ class Evidence:
         np.maximum.at(sides, at_side, score[vote].astype(np.float32))
         self.stance = np.where(sides[1] > 0, -sides[1], sides[0])
         self._marks = (doc[~veto], start[~veto], end[~veto], lf[~veto])
+        self._untouched: dict[int, np.ndarray] = {}
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -134,6 +136,11 @@ class Evidence:
 
     def untouched(self, lf: int) -> np.ndarray:
         """Say of which candidates an LF read the span and marked no part."""
+        if lf not in self._untouched:
+            self._untouched[lf] = self._find_untouched(lf)
+        return self._untouched[lf]
+
+    def _find_untouched(self, lf: int) -> np.ndarray:
         doc, start, end, marker = self._marks
         own = (marker == lf) & (end > 0)
         starts, ends = (np.sort(position(doc[own], at[own])) for at in (start, end))

@@ -174,4 +174,4 @@ def _first_at_least(keys: np.ndarray, key: np.uint64) -> int:
         low, step = max(0, low - step), 2 * step
     while high < size and keys[high] < key:
         high, step = min(size, high + step), 2 * step
-    return low + np.searchsorted(keys[low:high], key)
+    return low + int(np.searchsorted(keys[low:high], key))

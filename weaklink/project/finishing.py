@@ -32,7 +32,7 @@ def describe(doc: Document, mentions: Sequence[Mention], vocabulary: Vocabulary)
 
 
 def _filled_in(given: Attributes, ruled: Attributes) -> Attributes:
-    return ruled._make(r if g is None else g for g, r in zip(given, ruled, strict=True))
+    return ruled._replace(**{name: own for name, own in given._asdict().items() if own is not None})
 
 
 def span_form(config: Config) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from weaklink.errors import ConfigError, InputError, WorkerError
 from weaklink.files.store import content_digest, files_in
@@ -32,7 +33,7 @@ def open_workers(
         raise ConfigError("give `workers` or `scheduler`, not both. A cluster has its own workers.")
     from weaklink.cluster import open_cluster
 
-    return open_cluster(scheduler, Shipment(project, needed).unpacked)
+    return open_cluster(scheduler, lambda: Shipment(project, needed).unpacked)
 
 
 class Shipment:
@@ -41,7 +42,7 @@ class Shipment:
     def __init__(self, project: Project, needed: Sequence[Path]) -> None:
         # What follows from the corpus's files is settled here, since a worker may not see them.
         config = project.config.model_copy(update={"discontinuous": span_form(project.config)})
-        self.state = project.state() | {"config": config}
+        self.state: dict[str, Any] = project.state() | {"config": config}
         self.root, self.directory = project.root, Path.cwd()
         self.version, self.index = version("weaklink"), project.vocabulary.folder
         used = _files_of_lfs(project)
@@ -68,7 +69,7 @@ class Shipment:
                 problem = "a worker does not see this file as this machine does."
                 fix = "Keep it in a folder that every machine mounts at the same path."
                 raise InputError(path, f"{problem} {fix}")
-        state = self.state | {"vocabulary": self._vocabulary()}
+        state: dict[str, Any] = self.state | {"vocabulary": self._vocabulary()}
         if not all(_holds(self.root / name, content) for name, content in self.files.items()):
             copy = tempfile.TemporaryDirectory(prefix="weaklink-")  # it lasts as the project does
             root, config = Path(copy.name).resolve(), state["config"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -55,7 +55,7 @@ class Vocabulary:
     @classmethod
     def load(
         cls, paths: str | PathLike[str] | Iterable[str | PathLike[str]], **options: Any
-    ) -> Self:
+    ) -> "Vocabulary":
         """Open the index of these files, compiling it if this is the first time.
 
         `options` are the settings under `vocabulary:` in a config, such as `types`.
@@ -76,12 +76,12 @@ class Vocabulary:
 
         return cls.at(built_once(cache_folder() / f"vocabularies-{_INDEX_LAYOUT}" / key, build))
 
-    @classmethod
-    def at(cls, folder: Path) -> Self:
+    @staticmethod
+    def at(folder: Path) -> "Vocabulary":
         """Open a compiled index, or return the open one with all that it has looked up."""
-        return _opened(cls, folder, (folder / "summary.json").stat().st_mtime_ns)
+        return _opened(folder, (folder / "summary.json").stat().st_mtime_ns)
 
-    def __reduce__(self) -> tuple[Callable[[Path], Self], tuple[Path]]:
+    def __reduce__(self) -> tuple[Callable[[Path], "Vocabulary"], tuple[Path]]:
         return self.at, (self.folder,)
 
     def __len__(self) -> int:
@@ -233,8 +233,8 @@ class Vocabulary:
 
 
 @lru_cache(maxsize=8)
-def _opened(kind: type[Any], folder: Path, built: int) -> Any:
-    return kind(folder)
+def _opened(folder: Path, built: int) -> Vocabulary:
+    return Vocabulary(folder)
 
 
 _expanded = lru_cache(expand_types)

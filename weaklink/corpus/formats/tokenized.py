@@ -54,7 +54,9 @@ def write_docbin(path: Path, annotated: Annotated, name_of: NameOf) -> None:
         from spacy.util import filter_spans
         from spacy.vocab import Vocab
     except ImportError:
-        raise ConfigError("DocBin needs spaCy. In weaklink's folder: pip install '.[spacy]'") from None
+        raise ConfigError(
+            "DocBin needs spaCy. In weaklink's folder: pip install '.[spacy]'"
+        ) from None
 
     vocab, docs = Vocab(), DocBin(store_user_data=True)
     for document, mentions in annotated:
