@@ -9,20 +9,27 @@ from pydantic import Field
 from weaklink import Candidate, Document, Judge, LabelingFunction, Vocabulary, Vote
 
 _REST = "others"
+#: What only another LF proposes did not come from a source, so the sources have no say on it.
+_MATCHERS = frozenset(
+    "exact_match variants synonyms dropped_words modifiers coordination simstring".split()
+)
 _SAMPLED_TERMS = 1000
 _USUALLY_SHARED = 0.05
+_LARGE = 0.03  # of all names
+_KNOWN_CONCEPT = 0.5
 
 
 class Sources(Judge):
     """Has each source back the names that another source has too, and doubt those that none has.
 
     It stands for a voter a source, such as `sources.MSH`, for the `largest` ones, and one for the
-    rest. They copy from each other, so they are one family. They abstain on a semantic group
-    whose names all come from one source, and on acronyms, which few sources list.
+    rest. They copy from each other, so they are one family. They doubt most a concept that has
+    one name in all. They abstain on acronyms, which few sources list, on a semantic group whose
+    names all come from one source, and on a small source's names, which are likely your own.
     """
 
     family: str | None = "sources"
-    precision: float = 0.7
+    precision: float = 0.85
     largest: int = Field(4, ge=1, le=20, description="How many sources get a voter of their own.")
     source: str | None = Field(None, description="Only this source's voter.")
 
@@ -44,25 +51,41 @@ class Sources(Judge):
         """Vote on each candidate whose wording this source lists for its CUI."""
         listing = _listing(self.vocabulary)
         for candidate in candidates:
-            sources = listing(candidate.text, candidate.cui)
-            if not self.own.isdisjoint(sources) and not candidate.text[:2].isupper():
-                yield candidate.accept() if len(sources) > 1 else candidate.reject()
+            sources, score = listing(candidate.text, candidate.cui)
+            if not self.own.isdisjoint(sources) and not _MATCHERS.isdisjoint(candidate.votes):
+                yield candidate.accept(score) if len(sources) > 1 else candidate.reject(score)
 
 
 @cache
-def _listing(vocabulary: Vocabulary) -> Callable[[str, str], set[str]]:
-    """Return a function that gives the sources with a wording for a CUI, where that tells."""
+def _listing(vocabulary: Vocabulary) -> Callable[[str, str], tuple[set[str], float]]:
+    """Return a function that gives the sources with a wording for a CUI, and a score."""
+    lexicon, groups, sizes = (
+        vocabulary.lexicon,
+        _groups_with_shared_names(vocabulary),
+        vocabulary.sources,
+    )
+    large = {source for source, size in sizes.items() if size >= _LARGE * sum(sizes.values())}
+
+    @lru_cache(100_000)
+    def listing(text: str, cui: str) -> tuple[set[str], float]:
+        concept = vocabulary.concept(cui)
+        if not concept or text[:2].isupper() or vocabulary.semantic_group(cui) not in groups:
+            return set(), 0.0
+        obscure = concept.name_count == 1  # then any wording is a match of its one name
+        names = lexicon.lookup(concept.name if obscure else text)
+        sources = {name.source for name in names if name.cui == cui}
+        if len(sources) == 1 and not sources <= large:
+            return set(), 0.0
+        return sources, 1.0 if obscure else _KNOWN_CONCEPT
+
+    return listing
+
+
+def _groups_with_shared_names(vocabulary: Vocabulary) -> set[str | None]:
     lexicon, sampled, shared = vocabulary.lexicon, Counter[str | None](), Counter[str | None]()
     for term in range(0, len(lexicon), len(lexicon) // _SAMPLED_TERMS + 1):
         names = lexicon.names(term)
         group = vocabulary.semantic_group(names[0].cui)
         sampled[group] += 1
         shared[group] += len({name.source for name in names}) > 1
-    groups = {group for group in sampled if shared[group] >= _USUALLY_SHARED * sampled[group]}
-
-    @lru_cache(100_000)
-    def listing(text: str, cui: str) -> set[str]:
-        names = lexicon.lookup(text) if vocabulary.semantic_group(cui) in groups else ()
-        return {name.source for name in names if name.cui == cui}
-
-    return listing
+    return {group for group in sampled if shared[group] >= _USUALLY_SHARED * sampled[group]}

@@ -146,3 +146,11 @@ def test_a_concept_with_several_types_stands_for_a_selected_one(tmp_path):
     )
     vocabulary = weaklink.Vocabulary.load(names, types="disorders")
     assert (vocabulary.semantic_type("C1"), vocabulary.semantic_group("C1")) == ("T047", "DISO")
+
+
+def test_a_small_source_of_ones_own_is_not_doubted(make_clinic):
+    clinic = make_clinic(["Has wobbles and shakes."], "[exact_match, sources]")
+    rows = [f"C{n},name{n},T184,{source}" for n in range(50) for source in "AB"]
+    lone = ["W,wobbles,T184,ours", "S,shakes,T184,A"]
+    clinic.write("vocabulary.csv", "\n".join(["cui,name,tui,source", *rows, *lone]))
+    assert weaklink.read_votes(clinic).query("veto")["text"].tolist() == ["shakes"]
