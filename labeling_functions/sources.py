@@ -36,7 +36,7 @@ class Sources(Judge):
     def expand(self) -> Sequence[LabelingFunction]:
         """Return a voter for each large source, unless there is only one."""
         names = list(self.vocabulary.sources)
-        if self.source or len(names) < 2:
+        if self.source or sum(not name.endswith(":related") for name in names) < 2:
             return [self] * bool(self.source)
         voters = names[: self.largest] + [_REST] * (len(names) > self.largest)
         return [self.model_copy(update={"name": f"{self.name}.{s}", "source": s}) for s in voters]
