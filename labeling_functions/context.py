@@ -3,8 +3,8 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,7 @@ from weaklink import (
 
 _BUCKETS = 1 << 17
 _FOLDS = 3
+_REMEMBERED = 100_000
 _REACH = 4
 _MENTION = np.uint64(7)
 _FEWEST_MENTIONS = 100
@@ -84,30 +85,48 @@ class Context(Fitted, Judge):
                 write_arrays(folder, {name: np.array(weights, np.float16)})
 
     @cached_property
-    def weights(self) -> dict[str, np.ndarray]:
-        """Each group's weights, shape (folds, buckets + 1). The last gives even prior odds."""
-        return {file.stem: map_array(self.state, file.stem) for file in self.state.glob("*.npy")}
+    def weights(self) -> np.ndarray:
+        """Shape (groups * folds, buckets + 1). The last column gives even prior odds."""
+        return np.concatenate([map_array(self.state, group) for group in self._groups])
+
+    @cached_property
+    def _groups(self) -> list[str]:
+        return sorted(file.stem for file in self.state.glob("*.npy"))
+
+    @cached_property
+    def _model_for(self) -> Callable[[str], int | None]:
+        """Gives the row of `weights` that judges a CUI, if its group has a model."""
+
+        @lru_cache(_REMEMBERED)
+        def row(cui: str) -> int | None:
+            group = self._group(cui)
+            return (
+                self._groups.index(group) * _FOLDS + _fold(cui) if group in self._groups else None
+            )
+
+        return row
 
     def _group(self, cui: str) -> str:
         return self.vocabulary.semantic_group(cui) or "untyped"
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Vote on each candidate, with a score that grows with the classifier's log-odds."""
-        judged = [
-            c for c in candidates if self._group(c.cui) in self.weights and c.span.token_range
-        ]
+        model_for, teachers = self._model_for, self.learns_from
+        judged = [c for c in candidates if model_for(c.cui) is not None and c.span.token_range]
         if not judged:
             return
         sure = [
             c.span.token_range
             for c in judged
-            if any(c.votes.get(lf, 0) >= 0.7 for lf in self.learns_from)
+            if [lf for lf, score in c.votes.items() if score >= 0.7 and lf in teachers]
         ]
         features = _features(doc, [c.span.token_range for c in judged], sure)
+        rows = np.array([model_for(c.cui) for c in judged])
+        sums = self.weights[rows[:, None], features].astype(np.float32).sum(axis=1)
         uses = defaultdict(list)
-        for candidate, own in zip(judged, features, strict=True):
-            weights = self.weights[self._group(candidate.cui)][_fold(candidate.cui)]
-            log_odds = float(weights[own].sum(dtype=np.float32) + weights[-1])
+        for candidate, log_odds in zip(
+            judged, (sums + self.weights[rows, -1]).tolist(), strict=True
+        ):
             uses[candidate.text.lower(), candidate.cui].append((candidate, log_odds))
         for (wording, _), own in uses.items():
             if _ADJECTIVE.search(wording) and "exact_match" not in own[0][0].votes:

@@ -1,8 +1,9 @@
 """`Candidate`: what judges and fitted LFs read."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 
 from weaklink.text.claims import Fragments, Vote
 from weaklink.text.document import Document, Span
@@ -51,30 +52,21 @@ class Candidate:
         return Vote(self.span.fragments, self.cui, True, score)
 
 
-class _Claims:
-    """One LF's votes on one document, as the candidates that it proposes and its vetoes."""
-
-    def __init__(self, lf: str, doc: Document, votes: Sequence[Vote]) -> None:
-        self.lf, self.vetoes = lf, [vote for vote in votes if vote.veto]
-        self.proposed = {
-            (spans, cui): Candidate(
-                Span(doc, spans), cui, {lf: score * (1 if link is None else link)}, {}
-            )
-            for spans, cui, veto, score, _, _, link in votes
-            if spans and cui and not veto
-        }
+#: Candidates by their first fragment, their other fragments and their CUI. That is text order.
+_Proposed = dict[tuple[int, int, Fragments, str], Candidate]
 
 
 class BatchVotes(dict[str, Sequence[list[Vote] | None]]):
     """Each LF's votes on some documents: a list for each, or None where it did not run.
 
-    Most candidates are one LF's alone, so they are made once and every judge is given the same.
+    Judges read much the same LFs, so each one's candidates are made from an earlier one's.
     """
 
     def __init__(self, docs: Sequence[Document]) -> None:
         self.docs = docs
-        self._claims: dict[str, list[_Claims]] = {}
-        self._merged: dict[tuple[str, ...], list[list[Candidate]]] = {}
+        self._proposed: dict[frozenset[str], list[_Proposed]] = {frozenset(): [{} for _ in docs]}
+        self._vetoes: dict[str, list[list[Vote]]] = {}
+        self._candidates: dict[frozenset[str], list[list[Candidate]]] = {}
 
     def unshared(self) -> "BatchVotes":
         """Return the same votes with candidates of their own, for code that may alter them."""
@@ -84,31 +76,52 @@ class BatchVotes(dict[str, Sequence[list[Vote] | None]]):
 
     def candidates(self, lfs: Sequence[str]) -> list[list[Candidate]]:
         """Return the candidates that some LFs propose in each document, in text order."""
-        for lf in set(lfs) - set(self._claims):
-            casts = zip(self.docs, self[lf], strict=True)
-            self._claims[lf] = [_Claims(lf, doc, cast or ()) for doc, cast in casts]
-        if (key := tuple(lfs)) not in self._merged:
-            by_lf = [self._claims[lf] for lf in lfs]
-            self._merged[key] = [_merge([own[at] for own in by_lf]) for at in range(len(self.docs))]
-        return self._merged[key]
+        for lf in set(lfs) - set(self._vetoes):
+            casts = [cast or [] for cast in self[lf]]
+            self._proposed[frozenset([lf])] = [*map(_proposals, repeat(lf), self.docs, casts)]
+            self._vetoes[lf] = [[vote for vote in cast if vote.veto] for cast in casts]
+        if (wanted := frozenset(lfs)) not in self._candidates:
+            self._candidates[wanted] = [
+                _with_vetoes(proposed, {lf: self._vetoes[lf][at] for lf in lfs})
+                for at, proposed in enumerate(self._proposed_by(lfs))
+            ]
+        return self._candidates[wanted]
+
+    def _proposed_by(self, lfs: Sequence[str]) -> list[_Proposed]:
+        sizes = {lf: sum(map(len, self._proposed[frozenset([lf])])) for lf in lfs}
+        at_hand = (known for known in self._proposed if known <= sizes.keys())
+        most = max(at_hand, key=lambda known: sum(sizes[lf] for lf in known))
+        merged = [*map(dict.copy, self._proposed[most])]
+        for lf in (lf for lf in lfs if lf not in most):
+            for held, own in zip(merged, self._proposed[frozenset([lf])], strict=True):
+                for key, new in own.items():
+                    if (old := held.setdefault(key, new)) is not new:
+                        held[key] = Candidate(old.span, old.cui, old.votes | new.votes, {})
+        self._proposed[frozenset(lfs)] = merged
+        return merged
 
 
-def _merge(claims: Sequence[_Claims]) -> list[Candidate]:
-    merged: dict[tuple[Fragments, str], Candidate] = {}
-    for proposed in (own.proposed for own in claims if own.proposed):
-        both = {key: merged[key] for key in merged.keys() & proposed.keys()}
-        merged |= proposed
-        for key, held in both.items():
-            merged[key] = Candidate(held.span, held.cui, held.votes | proposed[key].votes, {})
-    keys = sorted(merged)
-    candidates = [*map(merged.__getitem__, keys)]
-    for own in claims:
-        for veto in own.vetoes:
-            at = bisect_left(keys, (veto.spans, ""))
-            while at < len(keys) and keys[at][0] == veto.spans:
-                if veto.cui in (None, (held := candidates[at]).cui):
-                    vetoes = held.vetoes | {own.lf: veto.score}
-                    candidates[at] = Candidate(held.span, held.cui, held.votes, vetoes)
+def _proposals(lf: str, doc: Document, votes: Sequence[Vote]) -> _Proposed:
+    return {
+        (*spans[0], spans[1:], cui): Candidate(
+            Span(doc, spans), cui, {lf: score if link is None else score * link}, {}
+        )
+        for spans, cui, veto, score, _, _, link in votes
+        if spans and cui and not veto
+    }
+
+
+def _with_vetoes(proposed: _Proposed, vetoes: Mapping[str, Sequence[Vote]]) -> list[Candidate]:
+    keys = sorted(proposed)
+    candidates = [*map(proposed.__getitem__, keys)]
+    for lf, cast in vetoes.items():
+        for spans, cui, _, score, *_ in cast:
+            at = bisect_left(keys, (*spans[0], spans[1:])) if spans else len(keys)
+            while at < len(keys) and (held := candidates[at]).span.fragments == spans:
+                if cui in (None, held.cui):
+                    candidates[at] = Candidate(
+                        held.span, held.cui, held.votes, held.vetoes | {lf: score}
+                    )
                 at += 1
     return candidates
 

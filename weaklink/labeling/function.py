@@ -1,6 +1,7 @@
 """The base classes of labeling functions. `decorators` makes them from plain functions."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, ClassVar, NamedTuple, Self
 
@@ -54,17 +55,13 @@ class LabelingFunction(BaseModel):
 
     def using(self, vocabulary: Vocabulary) -> Self:
         """Give the LF its vocabulary, as a project does, and return it."""
-        self.__dict__["_vocabulary"] = vocabulary
+        self.__dict__["vocabulary"] = vocabulary
         return self
 
-    @property
+    @cached_property
     def vocabulary(self) -> Vocabulary:
-        """The project's vocabulary."""
-        if "_vocabulary" not in self.__dict__:
-            raise LabelingError(
-                f"{self.name} needs a vocabulary: call it as `lf.using(vocabulary)`."
-            )
-        return self.__dict__["_vocabulary"]
+        """The project's vocabulary, which `using` puts here."""
+        raise LabelingError(f"{self.name} needs a vocabulary: call it as `lf.using(vocabulary)`.")
 
     @property
     def uses_gold(self) -> Sequence[Path]:
