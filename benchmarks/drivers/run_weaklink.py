@@ -1,7 +1,6 @@
 """weaklink through its Python interface."""
 
-from collections import defaultdict
-
+import numpy as np
 from timing import dispatch, read_texts, time_searches, timed
 
 import weaklink
@@ -19,13 +18,13 @@ def search(names: str, *queries: str) -> None:
     """Index the names, and time each file of queries up to its lists of strings."""
     from weaklink.matching.simstring import SimStringIndex
 
-    index = SimStringIndex.build(strings := read_texts(names))
+    strings = np.array(read_texts(names), object)
+    index = SimStringIndex.build(strings.tolist())
 
     def find(batch: list[str], threshold: float) -> list[list[str]]:
-        matches, found = index.search(batch, threshold), defaultdict(list)
-        for query, string in zip(matches.query.tolist(), matches.string.tolist(), strict=True):
-            found[query].append(strings[string])
-        return [found[query] for query in range(len(batch))]
+        matches = index.search(batch, threshold)
+        bounds = np.searchsorted(matches.query, np.arange(1, len(batch)))
+        return [own.tolist() for own in np.split(strings[matches.string], bounds)]
 
     time_searches(find, queries)
 
