@@ -4,13 +4,15 @@ import ast
 import difflib
 import importlib
 import inspect
+import logging
 import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from importlib.metadata import entry_points
+from functools import cache
+from importlib.metadata import EntryPoints, entry_points
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -22,6 +24,8 @@ from weaklink.labeling.set_order import statements_of
 from weaklink.labeling.snorkel_lfs import SnorkelJudge, is_snorkel_lf
 from weaklink.labeling.user_code import describe_error, is_user_file, place_of, watching_reads
 from weaklink.settings import explain_invalid, validated
+
+logger = logging.getLogger(__name__)
 
 ENTRY_POINT = "weaklink.labeling_functions"
 _PACKAGE = "lfs"
@@ -40,14 +44,20 @@ class UserLFs(NamedTuple):
     read_on_import: dict[str, set[str]]  # the data files that each module read as it loaded
 
 
+@cache
+def _entries() -> EntryPoints:
+    """Read every package's metadata, which is slow, once for each project that is opened."""
+    return entry_points(group=ENTRY_POINT)
+
+
 def installed_names() -> list[str]:
     """Return the names of the built-in LFs and of those that packages add."""
-    return sorted(entry_points(group=ENTRY_POINT).names)
+    return sorted(_entries().names)
 
 
 def installed(name: str, others: Iterable[str] = ()) -> Template:
     """Load an installed LF. `others` are further names that the user may have meant."""
-    for entry in entry_points(group=ENTRY_POINT, name=name):
+    for entry in _entries().select(name=name):
         try:
             return entry.load()
         except Exception as error:
@@ -96,6 +106,7 @@ def _located(value: object, root: Path, setting: str) -> object:
 def load_folder(folder: Path) -> UserLFs:
     """Import each module of an `lfs/` folder afresh, and collect the LFs that it defines."""
     _forget_last_folder()
+    _entries.cache_clear()
     found = UserLFs({}, {})
     if not folder.is_dir():
         return found
@@ -107,6 +118,7 @@ def load_folder(folder: Path) -> UserLFs:
     read: set[str] = set()
     files = (file for file in sorted(folder.glob("*.py")) if not file.name.startswith(_NO_LFS))
     modules = [_import(file, read) for file in files]
+    _warn_of_undecorated(modules)
     places = dict.fromkeys(map(str.lower, installed_names()), "installed")
     for name, template, place in _defined_in(modules):
         if (
@@ -116,6 +128,21 @@ def load_folder(folder: Path) -> UserLFs:
         found.templates.setdefault(name, template)
     found.read_on_import.update(dict.fromkeys(map(str, _module_files(folder.parent)), read))
     return found
+
+
+def _warn_of_undecorated(modules: list[ModuleType]) -> None:
+    """Point out a function that casts votes, but that is no LF and that no file mentions again."""
+    sources = "".join(
+        Path(module.__file__ or "").read_text("utf-8", "ignore") for module in modules
+    )
+    for module in modules:
+        for name, value in vars(module).items():
+            code = value.__code__ if isinstance(value, FunctionType) else None
+            if code and {"vote", "veto"} & set(code.co_names) and sources.count(name) == 1:
+                place = f"{code.co_filename}, line {code.co_firstlineno}"
+                logger.warning(
+                    "%s: `%s` is not used. Put @labeling_function above it.", place, name
+                )
 
 
 def _import(file: Path, read: set[str]) -> ModuleType:

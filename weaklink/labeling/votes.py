@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -103,12 +105,17 @@ def to_table(lf: str, docs: Sequence[Document], votes: Sequence[list[Vote] | Non
 
 def from_table(table: pa.Table) -> dict[str, list[Vote]]:
     """Undo `to_table`, giving the votes by document id."""
-    votes: dict[str, list[Vote]] = {}
-    columns = table.drop_columns(["lf", "text"]).to_pydict().values()
-    for doc_id, start, end, fragments, cui, veto, score, link, kind, *context in zip(
-        *columns, strict=True
-    ):
-        attributes = NOT_ASSESSED if context == [None] * 3 else Attributes(*context)
-        vote = Vote(spans_from(start, end, fragments), cui, veto, score, kind, attributes, link)
-        votes.setdefault(doc_id, []).append(vote)
-    return votes
+    doc_id, start, end, fragments, cui, veto, score, link, kind, *context = (
+        table.drop_columns(["lf", "text"]).to_pydict().values()
+    )
+    spans, attributes = map(spans_from, start, end, fragments), map(_attributes, *context)
+    rows = zip(spans, cui, veto, score, kind, attributes, link, strict=True)
+    votes: dict[str, list[Vote]] = defaultdict(list)
+    for own, row in zip(doc_id, rows, strict=True):
+        votes[own].append(tuple.__new__(Vote, row))  # several times faster than `Vote(*row)`
+    return dict(votes)
+
+
+@lru_cache
+def _attributes(*context: Any) -> Attributes:
+    return NOT_ASSESSED if context == (None, None, None) else Attributes(*context)
