@@ -32,5 +32,5 @@ setup: .venv/.installed-$(EXTRAS)
 
 .venv/.installed-$(EXTRAS): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$(EXTRAS)]"
+	$(BIN)/pip install --progress-bar off --constraint constraints.txt --editable ".[$(EXTRAS)]"
 	touch $@

@@ -96,7 +96,7 @@ def summary(model: type) -> str:
 def page() -> Iterator[str]:
     """Yield the page's lines."""
     yield "# Reference\n\n`make reference` writes this page from the code.\n\n## Commands\n"
-    yield "Each has a Python function of the same name, such as `weaklink.fit_label_model`."
+    yield "[Python](python.md) names the function behind each."
     yield "`weaklink --install-completion` adds completion to your shell.\n"
     yield from commands(get_command(app), "weaklink")
     yield "## The config\n"

@@ -34,6 +34,7 @@ class Abbreviations(Judge):
 
     family: str | None = "dictionary"
     precision: float = 0.85
+    soft_vetoes = True
     reads: tuple[str, ...] = (
         "exact_match",
         "variants",

@@ -43,6 +43,7 @@ class Context(Fitted, Judge):
 
     family: str | None = "context"
     precision: float = 0.8
+    soft_vetoes = True
     learns_from: tuple[str, ...] = (
         "exact_match",
         "variants",

@@ -21,6 +21,7 @@ class Fragments(Judge):
 
     family: str | None = "boundaries"
     precision: float = 0.8
+    soft_vetoes = True
 
     @cached_property
     def name_words(self) -> set[str]:

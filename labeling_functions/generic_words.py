@@ -17,6 +17,7 @@ class GenericWords(Judge):
 
     family: str | None = "vetoes"
     precision: float = 0.98
+    soft_vetoes = True
     reads: tuple[str, ...] = ("exact_match", "variants", "synonyms", "dropped_words", "simstring")
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:

@@ -20,6 +20,7 @@ class Hierarchy(Judge):
 
     family: str | None = "hierarchy"
     precision: float = 0.85
+    soft_vetoes = True
 
     @cached_property
     def doubt(self) -> Callable[[str], float]:

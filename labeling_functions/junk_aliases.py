@@ -15,6 +15,7 @@ class JunkAliases(Judge):
 
     family: str | None = "vetoes"
     precision: float = 0.95
+    soft_vetoes = True
     reads: tuple[str, ...] = (
         "exact_match",
         "variants",

@@ -22,6 +22,7 @@ class OneSense(Judge):
 
     family: str | None = "dictionary"
     precision: float = 0.85
+    soft_vetoes = True
     reads: tuple[str, ...] = (
         "exact_match",
         "variants",

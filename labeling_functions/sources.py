@@ -30,6 +30,7 @@ class Sources(Judge):
 
     family: str | None = "sources"
     precision: float = 0.85
+    soft_vetoes = True
     largest: int = Field(4, ge=1, le=20, description="How many sources get a voter of their own.")
     source: str | None = Field(None, description="Only this source's voter.")
 

@@ -28,7 +28,7 @@ def suggest(
     """Rank likely mentions that no LF finds, and labels that are likely junk."""
     found = weaklink.suggest(config, limit, terms=terms, vetoes=vetoes)
     print_frame(found.terms, "Likely mentions that have no label, each with the nearest concept")
-    print_frame(found.vetoes, "Labels that are likely junk")
+    print_frame(found.vetoes, "The weakest labels. Many will be right: check each")
     for path, use in ((terms, "term_list"), (vetoes, "veto_list")):
         if path:
             entry = f"- my_{use}: {{use: {use}, path: {path}}}"

@@ -29,6 +29,8 @@ def init(
     """Start a project: write a config and an example LF."""
     weaklink.init(folder, corpus, vocabulary, types=types, lfs=lf or ())
     typer.echo(f"Wrote {folder / DEFAULT_CONFIG}. Next, in that folder: weaklink fit-label-model")
+    if lf:
+        typer.echo("First, `weaklink doctor` there says whether the added LFs lack anything.")
 
 
 def apply(

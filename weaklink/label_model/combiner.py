@@ -88,8 +88,8 @@ class MajorityVote(Combiner):
     """Gives each LF one vote, with the label model's vetoes and its resolution of overlaps.
 
     An LF is against a candidate if it vetoes it, gives its span another CUI or, being
-    exhaustive, passes it over. A veto with a score of at least 0.5, from an LF that is
-    declared to be right nine times in ten, decides alone: otherwise the many dictionary LFs
+    exhaustive, passes it over. A veto with a score of at least 0.5, from a rule or an LF that
+    is declared to be right nine times in ten, decides alone: otherwise the many dictionary LFs
     would always outvote it.
     """
 
@@ -97,7 +97,7 @@ class MajorityVote(Combiner):
         """Accept what more LFs are for than against."""
         matrix = evidence.label_matrix()
         yes, no = (matrix == 1).sum(axis=1), (matrix == 0).sum(axis=1)
-        trusted = np.array([voter.precision >= 0.9 for voter in self.voters], bool)
+        trusted = np.array([not v.soft_vetoes or v.precision >= 0.9 for v in self.voters], bool)
         vetoed = ((evidence.stance <= -0.5) & trusted).any(axis=1)
         share = np.where(vetoed, 0.0, (yes + 0.5) / (yes + no + 1))
         probability, accepted = resolve(evidence, np.where(share > 0.5, share, 0.0), 0.1)

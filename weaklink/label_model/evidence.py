@@ -31,13 +31,21 @@ class Voter(NamedTuple):
     exhaustive: bool = False
     types: Sequence[str] = ()
     teachers: Sequence[str] = ()
+    soft_vetoes: bool = False
 
     @classmethod
     def of(cls, node: Node) -> Self:
         """Describe an LF of a graph."""
         lf = node.lf
         return cls(
-            lf.name, lf.family, lf.precision, node.proposes, lf.exhaustive, lf.types, node.teachers
+            lf.name,
+            lf.family,
+            lf.precision,
+            node.proposes,
+            lf.exhaustive,
+            lf.types,
+            node.teachers,
+            lf.soft_vetoes,
         )
 
 

@@ -17,13 +17,13 @@ from weaklink.label_model.sampling import sample_votes
 from weaklink.label_model.screening import screen
 from weaklink.label_model.shifts import DISCREDITED, Shifts, expit, logit
 from weaklink.label_model.sources import (
-    fit_weights,
     proposals,
     source_votes,
     two_sided,
     weighed_votes,
 )
 from weaklink.label_model.supervision import KNOWN, Supervision, answered, calibration
+from weaklink.label_model.weights import fit_weights
 from weaklink.labeling.votes import Votes
 from weaklink.vocabulary.vocabulary import Vocabulary
 
@@ -103,7 +103,9 @@ class LabelModel(Combiner):
 
         for lf, why in discredited.items():
             self.notes_.append(f"LF `{self.voters[lf].name}` is disregarded: {why}.")
-        if len(evidence) < _FEW_CANDIDATES:
+        if not len(evidence):
+            self.notes_.append("No LF proposed anything. Check the vocabulary and its `types`.")
+        elif len(evidence) < _FEW_CANDIDATES:
             self.notes_.append(
                 f"There are only {len(evidence)} candidates, which is too little to learn from: "
                 "the accuracies are close to the LFs' declared precisions. Add documents."
@@ -150,7 +152,8 @@ class LabelModel(Combiner):
     ) -> np.ndarray:
         """Return the log-odds that take back most of a rise, unless several sources proposed."""
         membership = np.eye(len(self.weights_), dtype=np.float32)[self.families_.member_of]
-        witnesses = (evidence.proposal @ membership > 0) & (self.weights_[:, 1] >= _BACKS)
+        found = (evidence.stance > 0) & np.array([voter.proposes for voter in self.voters], bool)
+        witnesses = (found @ membership > 0) & (self.weights_[:, 1] >= _BACKS)
         unseen = _UNSEEN ** (np.maximum(witnesses.sum(axis=1), 1) ** 3)
         return logit(raised - unseen * np.maximum(raised - declared, 0)) - logit(raised)
 

@@ -92,7 +92,7 @@ def apply_graph(
                     applied.states[node.name] = _fit(node, corpus, store, fitted)
         keys = {name: graph.nodes[name].key for name in ready}
         task = partial(_apply_to_shard, get_graph, corpus.folder, store, keys, applied.states)
-        with progress(f"Applying {len(ready)} LFs", len(corpus)) as advance:
+        with progress("Applying LFs, or finding their votes cached", len(corpus)) as advance:
             for members, stamps in zip(shards.values(), pool.map(task, shards), strict=True):
                 for name, (stamp, ran) in stamps.items():
                     applied.runs[name].add(stamp, ran)

@@ -47,6 +47,8 @@ class LabelingFunction(BaseModel):
 
     #: Whether it looks for every mention, so that passing one over is evidence against it.
     exhaustive: ClassVar[bool] = False
+    #: Whether its vetoes are only doubts, to be weighed. Otherwise one overturns a sure label.
+    soft_vetoes: ClassVar[bool] = False
     #: Whether its CUIs come from another system. Those that the vocabulary lacks are then
     #: counted and reported, where otherwise they are an error.
     foreign_ids: ClassVar[bool] = False

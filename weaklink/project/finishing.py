@@ -7,6 +7,7 @@ from weaklink.assertion import assess
 from weaklink.corpus import detect_format, prefers_fragments
 from weaklink.project.config import Config
 from weaklink.text.claims import (
+    CUI_LESS,
     NOT_ASSESSED,
     Attributes,
     Fragments,
@@ -78,8 +79,9 @@ def _overlapping(mentions: Iterable[Mention]) -> list[list[Mention]]:
 
 def by_document(mentions: Sequence[Mention]) -> list[Mention]:
     """Reduce mentions to one a CUI and context, so that "denies X" stays apart from "has X"."""
+    linked = (mention for mention in mentions if mention.cui != CUI_LESS)
     spanless = [
-        m._replace(spans=(), attributes=m.attributes._replace(section=None)) for m in mentions
+        m._replace(spans=(), attributes=m.attributes._replace(section=None)) for m in linked
     ]
     return _likeliest(spanless, lambda mention: (mention.cui, mention.attributes))
 

@@ -1,6 +1,7 @@
 """`predict` and `export`: a model's mentions in new text, and the labels, in any format."""
 
 import logging
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
@@ -8,12 +9,13 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from weaklink.corpus import CorpusOptions, read_corpus, write_mentions
 from weaklink.corpus.shards import batches
-from weaklink.errors import InputError
+from weaklink.errors import ConfigError, InputError
 from weaklink.files.remote import delivered, fetched, local_form
+from weaklink.files.tables import read_rows
 from weaklink.parallel import Pool
 from weaklink.progress import progress
 from weaklink.project.config import CONFIG_NAME
@@ -128,14 +130,26 @@ def _documents(notes: Notes, project: Project) -> Iterator[Document]:
             yield from items  # type: ignore[misc]
         else:
             with ExitStack() as copies:
-                paths = [copies.enter_context(fetched(path)) for path in (first, *items)]  # type: ignore[arg-type]
+                paths = [
+                    copies.enter_context(fetched(path)) for path in map(_a_path, (first, *items))
+                ]
                 yield from read_corpus(paths, options)
+
+
+def _a_path(notes: Any) -> str | PathLike[str]:
+    """Refuse text where a path belongs, without repeating it."""
+    if len(str(notes).split()) > 1 and "://" not in str(notes) and not os.path.exists(notes):  # noqa: PTH110
+        raise ConfigError(
+            "a path of notes does not exist. It is not shown, as it may be a note's text. "
+            "For text, use `weaklink explain`, or give `weaklink.annotate` a `Document`."
+        )
+    return notes
 
 
 def predict(
     notes: Notes,
-    model: str = "label-model",
-    output: str | PathLike[str] = "predictions.jsonl",
+    model: str,
+    output: str | PathLike[str],
     project: ProjectLike = CONFIG_NAME,
     *,
     format: str | None = None,
@@ -151,8 +165,9 @@ def predict(
     project = Project.open(project)
     if isinstance(notes, str | PathLike | list | tuple):
         given = [notes] if isinstance(notes, str | PathLike) else notes
-        named = [local_form(path) for path in given if not isinstance(path, Document)]
+        named = [local_form(_a_path(path)) for path in given if not isinstance(path, Document)]
         protect_inputs(local_form(output), project, named)
+    _protect_sheet(local_form(output))
     found = annotate(
         notes, model, project, level=level, rejected=rejected, workers=workers, scheduler=scheduler
     )
@@ -171,6 +186,7 @@ def export(
     """Write the label model's labels for the corpus to `output`, and return their number."""
     project = Project.open(project)
     protect_inputs(Path(output), project, [])
+    _protect_sheet(Path(output))
     fit = Fit(project)
     fit.require_current()
     for note in fit.notes:
@@ -178,6 +194,23 @@ def export(
     labeled = fit.labeled_documents(rejected=rejected)
     shaped = ((doc, _shaped(project, mentions, level, rejected)) for doc, mentions in labeled)
     return write_mentions(Path(output), shaped, format, project.vocabulary.name)
+
+
+def _protect_sheet(output: Path) -> None:
+    """Refuse to replace a spreadsheet that is no earlier output, such as a filled-in review."""
+    if (
+        output.suffix.lower() in (".csv", ".tsv", ".xlsx")
+        and output.is_file()
+        and output.stat().st_size
+    ):
+        try:
+            next(
+                read_rows(output, {"ours": ["probability", "note_nlp_id"]}, required=["ours"]), None
+            )
+        except InputError:
+            raise InputError(
+                output, "this sheet holds something else. Name another output."
+            ) from None
 
 
 def protect_inputs(output: Path, project: Project, notes: list[Path]) -> None:

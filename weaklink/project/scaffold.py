@@ -119,6 +119,10 @@ def _from(root: Path, paths: Paths) -> list[str]:
         if not files_in(path):
             raise InputError(path, "the folder is empty. Check the path.")
         whole, home = Path(os.path.abspath(path)), Path(os.path.abspath(root))  # noqa: PTH100
+        if home.is_relative_to(whole):
+            raise InputError(
+                root, f"the project would lie inside its input {path}. Put it beside that."
+            )
         written.append(
             (whole.relative_to(home) if whole.is_relative_to(home) else whole).as_posix()
         )

@@ -124,7 +124,8 @@ class Explainer:
         stance = self.evidence.stance[row]
         if voting := [lf for lf in members if (stance[lf] > 0 if helps else stance[lf] < 0)]:
             score = max(abs(stance[lf]) for lf in voting)
-            did = f"{'agrees' if helps else 'vetoes it'} with score {score:.2f}"
+            verb = "agrees" if helps else "vetoes it" if score >= 0.5 else "doubts it"
+            did = f"{verb} with score {score:.2f}"
         else:
             voting = [lf for lf in members if self.evidence.passed_over[row, lf]] or members
             did = "did not mark it"
