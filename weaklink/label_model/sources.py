@@ -33,7 +33,7 @@ def source_votes(evidence: Evidence, families: Families, *, silence: bool = True
 def _silence(evidence: Evidence, families: Families, family: int) -> np.ndarray:
     """Return the score of the veto that a source's silence on each candidate amounts to."""
     members = families.members(family)
-    score: np.ndarray = _EXHAUSTIVE * evidence.passed_over[:, members].any(axis=1)
+    score = np.where(evidence.passed_over[:, members].any(axis=1), _EXHAUSTIVE, 0.0)
     if expecting := [
         lf for one, other in families.expected if other == family for lf in families.members(one)
     ]:
