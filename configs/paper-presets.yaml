@@ -24,6 +24,8 @@ end_models:
     phrases: false
     names: false
     batch_size: 1024
+    learning_rate: 0.001
+    embedding_rate: 0.05
     layers: [2048, 1024]
     dropout: [0.4, 0.2]
   paper-cnn:
@@ -32,6 +34,8 @@ end_models:
     phrases: false
     names: false
     batch_size: 1024
+    learning_rate: 0.001
+    embedding_rate: 0.05
     embedding: 256
     filters: [256, 64]  # the paper also tried [256] and [64, 32, 16]
     kernel: 3           # and 4

@@ -88,7 +88,9 @@ class CNNSettings(ClassifierSettings, NetworkSettings):
     embedding: PositiveInt = Field(64, description="The width of a word's embedding.")
     filters: Widths = Field((256,), description="The filters of each convolution.")
     kernel: PositiveInt = Field(3, description="How many words a filter reads.")
-    dropout: Rate = Field(0.1, description="The rate before the output layer.")
+    dropout: Rate = Field(0.0, description="The rate before the output layer.")
+    learning_rate: float = Field(0.01, gt=0, description="Adam's step size.")
+    embedding_rate: float = Field(0.5, gt=0, description="Adagrad's, for the words' weights.")
     pooling: Literal["max", "flatten"] = Field(
         "max", description="Keep each filter's maximum, or its value at every position."
     )
