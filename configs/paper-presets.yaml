@@ -1,6 +1,5 @@
 # The sentence classifiers with the settings of Venkataraman's "Scaling Up Medical Entity
-# Extraction", on BC5CDR's diseases. They were made for far more notes than these 500 abstracts:
-# the defaults score much higher. See docs/end-models.md.
+# Extraction", on the diseases of BC5CDR. See docs/end-models.md.
 version: 1
 
 corpus:
