@@ -38,7 +38,9 @@ class Growth:
             usage = ours.drive("compile_vocabulary", meta, _TYPES, environment=project.environment)
             yield _row("Compiling, with both indexes", f"{rows:,} rows", usage)
             yield _row("The first `apply`", f"{rows:,} rows", project.command("apply"))
-            yield _row("Labelling with it", f"{rows:,} rows", project.predict("union", note))
+            project.command("fit-label-model")
+            usage = project.predict("label-model", note)
+            yield _row("`predict`, a short note", f"{rows:,} rows", usage)
 
     def corpus(self) -> Rows:
         """Go from notes to labels with no cached vote, and then add 1% more notes."""
