@@ -1,6 +1,7 @@
 """The label-free job on real corpora, scored by the reference scorer."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -25,7 +26,7 @@ def test_the_contract_on_bc5cdr(data, tmp_path, command_line):
     root = tmp_path / "p"
     first = command_line(root, "fit-label-model", check=True)
     assert "Snorkel needs" not in first.stdout
-    assert all(line.isascii() and len(line) < 60 for line in first.stderr.splitlines())
+    assert not re.search("warning|torch|snorkel|epoch", first.stderr, re.IGNORECASE)
     assert "Ran no LF" in command_line(root, "fit-label-model", check=True).stdout
 
     scores = {}

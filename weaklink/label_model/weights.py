@@ -62,6 +62,8 @@ def fit_weights(
             "votes are weighed by the LFs' declared precisions. Add LFs of another kind."
         )
     for source in np.flatnonzero(rules & (weights[:, 0] > 0.75 * prior[:, 0])):
+        if not proposing[source] and weights[source, 0] > prior[source, 0] / 3:
+            weights[source] = 0  # what is left would only be noise
         notes.append(
             f"The vetoes of `{families.names[source]}` count for little, as other sources do not "
             "bear them out. If they are right, give the LF `precision=0.99`, or narrow it."

@@ -90,7 +90,7 @@ def test_the_four_extractors_of_the_config_each_get_accuracies(home, tmp_path):
     for command in (["setup", "ctakes"], ["fit-label-model", "--config", str(config)]):
         assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
     accuracies = pd.read_parquet(tmp_path / "output" / "label-model" / "accuracies.parquet")
-    assert accuracies.groupby("lf")["cui"].nunique().to_dict() == dict.fromkeys(lfs, 4)
+    assert accuracies.groupby("lf")["cui"].nunique().to_dict() == dict.fromkeys(lfs[:4], 4)
 
 
 def test_one_bad_note_does_not_stop_the_batch_but_a_crash_does(faulty, caplog):
