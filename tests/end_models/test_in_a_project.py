@@ -167,15 +167,15 @@ def test_the_shipped_configs_name_valid_models(name, monkeypatch):
             "filters": [16, 16],
             "kernel": 4,
             "pooling": "flatten",
-            "length": 16,
+            "length": 24,
         },
     ],
 )
 def test_the_paper_s_shapes_learn(project, dev_docs, settings):
-    plain = {"hash_bits": 12, "phrases": False, "names": False, "batch_size": 16, "epochs": 6}
+    plain = {"hash_bits": 12, "phrases": False, "batch_size": 32, "epochs": 3}
     plain["learning_rate"] = 0.01
     model = weaklink.train(
         "paper", Project(project, overrides={"end_models.paper": settings | plain})
     )
     mentions = [mention for found in model.predict(dev_docs) for mention in found]
-    assert weaklink.evaluate(project / "dev.txt", mentions).document.f1 > 0.65  # all CUIs get 0.49
+    assert weaklink.evaluate(project / "dev.txt", mentions).document.f1 > 0.8
