@@ -61,7 +61,8 @@ def settings(model: type[BaseModel], inherited: Mapping[str, FieldInfo] = {}) ->
     for name, field in model.model_fields.items():
         unchanged = name in inherited and field.default == inherited[name].default
         if not unchanged and not is_section(field):
-            default = field.default if name != "labeling_functions" else "see built-in-lfs.md"
+            default = field.get_default(call_default_factory=True)
+            default = "those of init" if name == "labeling_functions" else default
             meaning = field.description or documented(model, name)
             rows.append(
                 [f"`{name}`", "required" if field.is_required() else shown(default), meaning]

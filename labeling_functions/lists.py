@@ -61,8 +61,10 @@ class _Listed(LabelingFunction):
 
     Parameters
     ----------
-    path, encoding
-        A CSV or .xlsx file with a term column, and its encoding.
+    path
+        A CSV or .xlsx file with a term column.
+    encoding
+        That of the CSV file.
     terms
         Terms with their CUIs, written in the config.
     """

@@ -151,3 +151,10 @@ def test_it_says_when_there_is_too_little_to_learn_from(votes_of):
 def test_labeling_before_fitting_is_an_error(votes_of):
     with pytest.raises(NotFittedError):
         LabelModel(["a"]).label(votes_of(("a", 0, 5, "P")))
+
+
+def test_a_yes_does_not_overrule_a_rule_about_one_place(votes_of):
+    pain = {"text": "pain"}
+    votes = votes_of(("a", 0, 4, "P", pain), ("a", 9, 13, "P", pain), ("clinic", 9, 13, None, VETO))
+    answers = Supervision(answers={("pain", "P"): True})
+    assert accepted(LabelModel, votes, supervision=answers) == {(0, 4, "P")}

@@ -76,3 +76,9 @@ def test_a_project_cannot_start_inside_its_notes(clinic):
         weaklink.init(
             clinic.root / "notes" / "new", clinic.root / "notes", clinic.root / "vocabulary.csv"
         )
+
+
+def test_rejected_candidates_are_not_written_without_probabilities(clinic):
+    weaklink.fit_label_model(clinic)
+    with pytest.raises(ConfigError, match="need their probabilities"):
+        weaklink.export(clinic.root / "labels.pubtator", clinic, rejected=True)

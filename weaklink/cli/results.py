@@ -41,7 +41,10 @@ Format = Annotated[
 LevelOption = Annotated[
     Level, typer.Option(help="With document, one row for each CUI and clinical context.")
 ]
-Rejected = Annotated[bool, typer.Option("--rejected", help="Also write rejected candidates.")]
+Rejected = Annotated[
+    bool,
+    typer.Option("--rejected", help="Also write rejected candidates. Do not score such a file."),
+]
 
 
 def predict(

@@ -83,6 +83,8 @@ def embeddings(
     """Export a model's word and concept vectors, or list neighbours among them."""
     if not (near or output):
         raise typer.BadParameter("give --near, --output or both.")
+    if output and output.suffix.lower() not in (".parquet", ".pq"):
+        raise typer.BadParameter("the vectors are written as Parquet: end --output in .parquet.")
     project = weaklink.Project(config)
     learned = weaklink.embeddings(model, project, output=output)
     if near:

@@ -123,7 +123,9 @@ class SentenceClassifier(EndModel):
             key = column, context._replace(section=None)
             best[key] = max(probability, best.get(key, 0))
         return [
-            Mention(doc.id, (), self.cuis[column], probability, self._types[column], context)
+            Mention(
+                doc.id, (), self.cuis[column], round(probability, 6), self._types[column], context
+            )
             for (column, context), probability in best.items()
         ]
 

@@ -101,10 +101,7 @@ class EndModel(ABC):
         self._require_fitted()
         threshold = self.settings.threshold
         least = min(_LEAST_REPORTED, threshold) if rejected else threshold
-        return [
-            self._predict(Document(str(at), doc) if isinstance(doc, str) else doc, least)
-            for at, doc in enumerate(docs)
-        ]
+        return [self._predict(_as_document(doc, at), least) for at, doc in enumerate(docs)]
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model as a folder of JSON and arrays that holds no readable note text."""
@@ -151,6 +148,13 @@ class EndModel(ABC):
 
     @abstractmethod
     def _import(self, saved: Saved) -> None: ...
+
+
+def _as_document(item: object, position: int) -> Document:
+    if not isinstance(item, str | Document):
+        problem = f"item {position} is a {type(item).__name__}, not a string or a Document"
+        raise ConfigError(f'{problem}. Give a missing note as "".')
+    return Document(str(position), item) if isinstance(item, str) else item
 
 
 def model_class(kind: str) -> type[EndModel]:

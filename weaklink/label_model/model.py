@@ -131,9 +131,20 @@ class LabelModel(Combiner):
         log_odds = prior + shift + sources.sum(axis=1)
         shared = self._shared_errors(evidence, expit(prior), expit(log_odds))
         answers = answered(evidence, self.answers_)
+        answers[(answers > 0) & self._vetoed_here(evidence, own[1])] = 0
         answer = np.where(answers == 0, 0, KNOWN * answers - log_odds - shared)
         alone = expit(log_odds + shared + answer)
         return Reasons(lead, prior, shift, sources, shared, answer, alone)
+
+    def _vetoed_here(self, evidence: Evidence, leading: np.ndarray) -> np.ndarray:
+        """Say where a rule or the proposer's own family says no, as to a redefined short form.
+
+        An answer is about a wording in general, so it does not overrule that.
+        """
+        outright = np.array([not voter.soft_vetoes for voter in self.voters], bool)
+        outright &= self.weights_[self.families_.member_of, 0] < 0
+        kin = leading[:, None] == np.array(self.families_.member_of)
+        return np.asarray(((evidence.stance <= -0.5) & (outright | kin)).any(axis=1))
 
     def _leads(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return each candidate's surest proposal: its LF, prior log-odds and shift."""

@@ -74,6 +74,11 @@ class Fit:
         return self.record["notes"]
 
     @property
+    def disclosures(self) -> list[str]:
+        """Those of the `notes` that go with every prediction: what human input the fit had."""
+        return [note for note in self.notes if note.startswith("Not label-free")]
+
+    @property
     def states(self) -> dict[str, Path]:
         """The folder of each fitted LF's state, as frozen with the model."""
         return {name: self.folder / state for name, state in self.record["states"].items()}

@@ -8,7 +8,7 @@ from typing import Any
 
 from weaklink import evaluation
 from weaklink.corpus import CorpusOptions, read_annotations
-from weaklink.errors import InputError
+from weaklink.errors import ConfigError, InputError
 from weaklink.evaluation import Scores
 from weaklink.evaluation.pairing import pair_ids
 from weaklink.files.tables import read_rows
@@ -69,6 +69,8 @@ def evaluate(
                 golds[0], "scoring within types needs a vocabulary. Pass --vocabulary."
             )
         typed, listed = vocabulary.with_types(*within), options.get("cuis")
+        if not typed:
+            raise ConfigError("the vocabulary has no concept of those types. It may have no types.")
         options["cuis"] = typed if listed is None else typed.intersection(listed)
     given = Path(predictions) if isinstance(predictions, str | PathLike) else predictions
     scores = evaluation.evaluate(

@@ -75,7 +75,7 @@ def open_predictor(project: Project, name: str) -> Predictor:
     if name == "label-model":
         fit = Fit(project)
         fit.require_current()
-        return CombinedLFs(project.graph, fit.states, fit.model, fit.notes)
+        return CombinedLFs(project.graph, fit.states, fit.model, fit.disclosures)
     if name in BASELINES:
         graph = project.graph
         voters = [Voter.of(node) for node in graph.nodes.values()]

@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from weaklink.corpus import CorpusOptions, read_corpus, write_mentions
+from weaklink.corpus import CorpusOptions, output_format, read_corpus, write_mentions
 from weaklink.corpus.shards import batches
 from weaklink.errors import ConfigError, InputError
 from weaklink.files.remote import delivered, fetched, local_form
@@ -167,7 +167,7 @@ def predict(
         given = [notes] if isinstance(notes, str | PathLike) else notes
         named = [local_form(_a_path(path)) for path in given if not isinstance(path, Document)]
         protect_inputs(local_form(output), project, named)
-    _protect_sheet(local_form(output))
+    _check_output(local_form(output), format, rejected)
     found = annotate(
         notes, model, project, level=level, rejected=rejected, workers=workers, scheduler=scheduler
     )
@@ -186,18 +186,22 @@ def export(
     """Write the label model's labels for the corpus to `output`, and return their number."""
     project = Project.open(project)
     protect_inputs(Path(output), project, [])
-    _protect_sheet(Path(output))
+    _check_output(Path(output), format, rejected)
     fit = Fit(project)
     fit.require_current()
-    for note in fit.notes:
+    for note in fit.disclosures:
         logger.warning("%s", note)
     labeled = fit.labeled_documents(rejected=rejected)
     shaped = ((doc, _shaped(project, mentions, level, rejected)) for doc, mentions in labeled)
     return write_mentions(Path(output), shaped, format, project.vocabulary.name)
 
 
-def _protect_sheet(output: Path) -> None:
-    """Refuse to replace a spreadsheet that is no earlier output, such as a filled-in review."""
+def _check_output(output: Path, format: str | None, rejected: bool) -> None:
+    """Refuse a format that would pass rejects off as labels, and a sheet such as a review's."""
+    if output_format(output, format) not in ("jsonl", "parquet", "csv") and rejected:
+        raise ConfigError(
+            "rejected candidates need their probabilities. Use jsonl, parquet or csv."
+        )
     if (
         output.suffix.lower() in (".csv", ".tsv", ".xlsx")
         and output.is_file()

@@ -133,7 +133,7 @@ def _voted(project: Project, teacher: str) -> Iterator[tuple[Document, list[Ment
 
 
 def _notes(project: Project, name: str, settings: Settings) -> list[str]:
-    taught = [] if settings.gold_only else Fit(project).notes
+    taught = [] if settings.gold_only else Fit(project).disclosures
     return taught + [f"Not label-free: `{name}` learned from gold."] * bool(settings.gold)
 
 

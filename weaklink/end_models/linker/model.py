@@ -106,7 +106,14 @@ class Linker(EndModel):
         found = self._reader.read(doc, least)
         contexts = assess(doc, [spans for spans, _ in found])
         return [
-            Mention(doc.id, spans, cui, probability, self._vocabulary.semantic_type(cui), context)
+            Mention(
+                doc.id,
+                spans,
+                cui,
+                round(probability, 6),
+                self._vocabulary.semantic_type(cui),
+                context,
+            )
             for ((spans, cui), probability), context in zip(found.items(), contexts, strict=True)
         ]
 
@@ -166,5 +173,5 @@ def _own_vocabulary(folder: Path, shelf: str, key: str, *, given: Vocabulary | N
     raise InputError(
         folder,
         "this linker needs the vocabulary that it was trained with. Pass `Vocabulary.load(...)` of "
-        "the same files and options, or train it with `embed_vocabulary: true`.",
+        "the files and options in its record's config, or train it with `embed_vocabulary: true`.",
     )
