@@ -111,11 +111,12 @@ class CTakes(LabelingFunction):
             if output is None:
                 return None
             for vote in read_output(output, Document(doc.id, text), self._engine.name):
-                ((begin, end),), cui = vote.spans, vote.cui
+                ((begin, end),), cui, score = vote.spans, vote.cui, vote.score
                 if cui and self._uses_our_vocabulary:
-                    cui = self._dictionary.restore(cui, text[begin:end])
-                if cui:
-                    votes.append(vote._replace(spans=((start + begin, start + end),), cui=cui))
+                    cui, score = self._dictionary.restore(cui, text[begin:end])
+                if cui and score:
+                    spans = ((start + begin, start + end),)
+                    votes.append(vote._replace(spans=spans, cui=cui, score=score))
         return votes
 
     @property

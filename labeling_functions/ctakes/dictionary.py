@@ -5,8 +5,8 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from labeling_functions.lexical.senses import SenseFinder
-from weaklink import Vocabulary, built_once, cache_folder
+from labeling_functions.lexical.senses import sense_finder
+from weaklink import Vocabulary, built_once, cache_folder, hash_words, words_of
 
 _LAYOUT = 1  # raise it when these files change
 _PIPELINE = """\
@@ -28,25 +28,24 @@ class Dictionary:
     """The way from a vocabulary to cTAKES, and back from what cTAKES then finds."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self._is_acronym = vocabulary, SenseFinder(vocabulary).is_acronym
+        self._vocabulary = vocabulary
 
     def export(self) -> Path:
         """Return a piper file that runs on the vocabulary, from within its own folder."""
         folder = cache_folder() / "ctakes" / f"dictionary-{_LAYOUT}-{self._vocabulary.digest}"
         return built_once(folder, partial(_write, self._vocabulary)) / "pipeline.piper"
 
-    def restore(self, written: str, text: str) -> str | None:
-        """Return the CUI that was exported in this way, or None if `text` only looks like it.
+    def restore(self, written: str, text: str) -> tuple[str, float]:
+        """Return the CUI that was exported in this way, and how likely `text` is to mean it.
 
-        cTAKES ignores case, so it takes "as" and "mg" for a vocabulary's "AS" and "MG".
+        cTAKES ranks no senses and ignores case, so it takes "mg" for a vocabulary's "MG".
         """
         cui = written
         if written.startswith(_ROW):
             cui = self._vocabulary.concepts["cui"][int(written.removeprefix(_ROW))].as_py()
-        if text[1:] != text[1:].lower():
-            return cui
-        names = [name for name in self._vocabulary.lexicon.lookup(text) if name.cui == cui]
-        return None if names and all(n.text != text and self._is_acronym(n) for n in names) else cui
+        terms = self._vocabulary.lexicon.exact.get(hash_words(words_of(text)))
+        senses = sense_finder(self._vocabulary).exact(terms[0], text) if terms else ((cui, 1.0),)
+        return cui, dict(senses).get(cui, 0.0)
 
 
 def _write(vocabulary: Vocabulary, folder: Path) -> None:
