@@ -6,7 +6,6 @@ sections to run only those. `test` and `dnorm` read BC5CDR's test split, and run
 
 import argparse
 import os
-import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain
@@ -155,6 +154,15 @@ USUAL = (main_table, estimates, ablations, noise, variations, ctakes, partial_ex
 SECTIONS = {section.__name__: section for section in (*USUAL, test, dnorm)}
 
 
+def with_table(page: str, name: str, table: str) -> str:
+    """Return the page with `table` in place of what stands between a section's markers."""
+    before, opening, rest = page.partition(f"<!-- {name} -->\n")
+    _, closing, after = rest.partition("<!-- end -->")
+    if not closing:
+        raise SystemExit(f"{RESULTS} has no `<!-- {name} -->` and `<!-- end -->`. Add them.")
+    return before + opening + table + closing + after
+
+
 def main() -> None:
     """Print each section's table, and write it between its markers in the results page."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -164,10 +172,8 @@ def main() -> None:
         lines = [header, ["---"] * len(header), *rows]
         table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
         print(table, flush=True)
-        between = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        RESULTS.write_text(
-            between.sub(table, RESULTS.read_text(encoding="utf-8")), encoding="utf-8"
-        )
+        page = with_table(RESULTS.read_text(encoding="utf-8"), name, table)
+        RESULTS.write_text(page, encoding="utf-8")
 
 
 if __name__ == "__main__":
