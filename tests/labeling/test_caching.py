@@ -207,6 +207,14 @@ P = re.compile(r"\\b(" + "|".join(TERMS) + r")\\b")
     assert printed.strip() == "[]"
 
 
+def test_other_bytecode_for_the_same_source_reruns_nothing(clinic):
+    checked = lf_using("'SOB'").replace("    return", "    assert doc.text\n    return")
+    clinic.write("lfs/mine.py", HEADER + checked)
+    ran(clinic)
+    command = [sys.executable, "-O", "-B", "-c", "import weaklink; print(weaklink.apply().ran)"]
+    assert subprocess.check_output(command, cwd=clinic, text=True).strip() == "[]"
+
+
 def test_two_workers_give_the_same_votes_and_the_same_cache(make_clinic):
     notes = [f"Visit {n}: SOB and fever. " + "Well. " * 60_000 for n in range(4)]  # two shards
     code = HEADER + lf_using("(HERE / 'p.txt').read_text()")

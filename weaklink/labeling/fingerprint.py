@@ -1,11 +1,10 @@
 """What an LF's votes depend on, as hashes: its code, its settings and its resources.
 
-The user's code is hashed by what a function can reach: its bytecode, the values of the globals
+The user's code is hashed by what a function can reach: its syntax, the values of the globals
 that it names, and the user's functions among those in turn. So editing one LF of a file, or a
 comment, leaves the file's other LFs cached.
 """
 
-import ast
 import dis
 import hashlib
 import importlib.util
@@ -27,7 +26,8 @@ import numpy as np
 
 from weaklink.files.store import content_digest, digest, files_in
 from weaklink.labeling.function import LabelingFunction, settings_of
-from weaklink.labeling.set_order import ordered_by_sets, statements_of
+from weaklink.labeling.set_order import ordered_by_sets
+from weaklink.labeling.syntax import function_outline, nested, outline, statements_of
 from weaklink.labeling.user_code import is_user_file
 
 #: Settings that only the label model reads. Changing them casts no vote again.
@@ -131,9 +131,7 @@ class _Walker:
 
     def _describe_object(self, value: Any) -> object:
         if isinstance(value, CodeType):
-            constants = self.describe(value.co_consts)
-            steps = (value.co_code + value.co_exceptiontable).hex()
-            return [steps, value.co_names, value.co_varnames, constants]
+            return function_outline(value) or self._describe_bytecode(value)
         if isinstance(value, FunctionType) and is_user_file(value.__code__.co_filename):
             return self._describe_function(value)
         if isinstance(value, type):
@@ -168,9 +166,14 @@ class _Walker:
             return self.describe((type(value), vars(value)))
         return self._describe_opaque(value)
 
+    def _describe_bytecode(self, code: CodeType) -> object:
+        """Describe code without a file, such as a notebook's. Another Python describes it anew."""
+        steps = (code.co_code + code.co_exceptiontable).hex()
+        return [steps, code.co_names, code.co_varnames, self.describe(code.co_consts)]
+
     def _describe_function(self, function: FunctionType) -> object:
         self.functions.append(function)
-        codes = list(_nested(function.__code__))
+        codes = list(nested(function.__code__))
         names = sorted({name for code in codes for name in code.co_names})
         reached = [
             (name, function.__globals__[name]) for name in names if name in function.__globals__
@@ -214,7 +217,7 @@ class _Walker:
         makers = holders or self.modules
         files = (vars(module).get("__file__", "") for module in makers)
         read = {name for file in files for name in self.read_on_import.get(file, ())}
-        code = {digest(list(map(ast.dump, statements_of(module)))) for module in makers}
+        code = {digest(outline(statements_of(module))) for module in makers}
         return [kind, sorted({*code, *map(content_digest, map(Path, read))})]
 
 
@@ -225,13 +228,6 @@ def _array_digest(array: np.ndarray | np.generic) -> str:
 def _assigns_outside(step: dis.Instruction, function: FunctionType) -> bool:
     is_nonlocal = step.opname == "STORE_DEREF" and step.argval in function.__code__.co_freevars
     return is_nonlocal or step.opname == "STORE_GLOBAL"
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
 
 
 def _imported_within(steps: list[dis.Instruction], function: FunctionType) -> Iterator[ModuleType]:

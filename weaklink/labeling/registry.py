@@ -20,8 +20,8 @@ from pydantic import ValidationError
 from weaklink.errors import ConfigError, LabelingError
 from weaklink.labeling.decorators import Wrapper
 from weaklink.labeling.function import Fitted, Judge, LabelingFunction, settings_of
-from weaklink.labeling.set_order import statements_of
 from weaklink.labeling.snorkel_lfs import SnorkelJudge, is_snorkel_lf
+from weaklink.labeling.syntax import statements_of
 from weaklink.labeling.user_code import describe_error, is_user_file, place_of, watching_reads
 from weaklink.settings import explain_invalid, validated
 

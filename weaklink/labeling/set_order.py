@@ -7,9 +7,9 @@ make an LF that uses it look edited on every run.
 import ast
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from pathlib import Path
 from types import ModuleType
+
+from weaklink.labeling.syntax import outline, statements_of
 
 _ORDERED = (str, re.Pattern, list, tuple, Mapping)
 
@@ -30,15 +30,8 @@ def ordered_by_sets(module: ModuleType) -> dict[int, str]:
                 continue
             for name in set(_written(nodes)):
                 tainted.add(name)
-                code[name] = code.get(name, "") + ast.dump(statement)
+                code[name] = code.get(name, "") + str(outline(statement))
     return {id(values[n]): own for n, own in code.items() if isinstance(values.get(n), _ORDERED)}
-
-
-def statements_of(module: ModuleType) -> list[ast.stmt]:
-    """Return the statements of a module's top level, if its source is at hand."""
-    with suppress(OSError, SyntaxError, ValueError):
-        return ast.parse(Path(vars(module).get("__file__") or "").read_bytes()).body
-    return []
 
 
 def _written(nodes: list[ast.AST]) -> Iterator[str]:
