@@ -46,6 +46,12 @@ def test_a_veto_that_counts_for_nothing_is_pointed_out(make_clinic):
     assert any("vetoes of `no_fever` count for little" in note for note in fit.notes)
 
 
+def test_predicting_with_vetoes_alone_says_why_there_is_nothing(clinic, caplog):
+    project, out = weaklink.Project(clinic, lfs=[no_fever]), clinic.root / "out.jsonl"
+    assert weaklink.predict(clinic.root / "notes", "lf:no_fever", out, project) == 0
+    assert "Its vetoes, if it cast any, are not predictions" in caplog.text
+
+
 def test_a_forgotten_decorator_is_pointed_out(clinic, caplog):
     clinic.write("lfs/own.py", "def forgot(doc):\n    yield doc.vote('C01')\n")
     with caplog.at_level(logging.WARNING):

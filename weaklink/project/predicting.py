@@ -172,7 +172,15 @@ def predict(
         notes, model, project, level=level, rejected=rejected, workers=workers, scheduler=scheduler
     )
     with delivered(output) as path:
-        return write_mentions(path, found, format, project.vocabulary.name)
+        written = write_mentions(path, found, format, project.vocabulary.name)
+    if not written and (lf := model.removeprefix("lf:")) != model:
+        logger.warning(
+            "LF `%s` voted for no mention. Its vetoes, if it cast any, are not predictions: "
+            "`weaklink lf try %s` shows them, and `--model label-model` applies them.",
+            lf,
+            lf,
+        )
+    return written
 
 
 def export(
