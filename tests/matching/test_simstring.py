@@ -45,8 +45,10 @@ def assert_equals_brute_force(strings, queries):
             least = Fraction(threshold) ** 2
             (expected,) = np.array([square >= least for square in squares])[inverse].nonzero()
             found = index.search(queries, float(threshold), measure)
-            assert (found.query * len(strings) + found.string).tolist() == expected.tolist()
-            np.testing.assert_allclose(found.similarity, similarities[expected])
+            pairs = found.query * len(strings) + found.string
+            assert found.query.tolist() == (expected // len(strings)).tolist()
+            assert sorted(pairs) == expected.tolist()
+            np.testing.assert_allclose(found.similarity, similarities[pairs])
 
 
 def mistype(rng, string, alphabet):
@@ -93,7 +95,7 @@ def test_a_stored_index_answers_from_memory_maps(tmp_path):
     write_arrays(tmp_path, SimStringIndex.build(["anemia", "anaemia", "fever"]).arrays())
     index = SimStringIndex({name: map_array(tmp_path, name) for name in SimStringIndex.ARRAYS})
     assert len(index) == 3
-    assert index.search(["anemia"], 0.7).string.tolist() == [0, 1]
+    assert sorted(index.search(["anemia"], 0.7).string) == [0, 1]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import njit
 
+from weaklink.matching.kernels import inner, prefetch
 from weaklink.text.tokens import tokenize_all
 
 #: A token with this hash is passed over inside a phrase, and neither starts nor ends one.
@@ -20,6 +21,7 @@ BARRIER = np.uint64(0)
 _BITS_PER_ENTRY = 16
 _LONGEST_UNORDERED = 10
 _GUESSES = 3
+_LOOK_AHEAD = 8  # tokens whose bits are being fetched while one is scanned from
 _MIX, _COMPLETE = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 
 
@@ -70,9 +72,12 @@ class PhraseIndex:
         _, tokens, bounds = tokenize_all(phrases)
         return cls.build(tokens.hashes, bounds)
 
-    def find(self, hashes: np.ndarray) -> Found:
-        """Return every occurrence of every phrase among a text's token hashes."""
-        found = _find(hashes, *self._tables, self._ordered)
+    def find(self, hashes: np.ndarray, reach: np.ndarray | None = None) -> Found:
+        """Return every occurrence of every phrase among a text's token hashes.
+
+        With `reach`, of shape (tokens,), only those that stop beyond `reach[first]`.
+        """
+        found = _find(hashes, reach, *self._tables, self._ordered)
         return Found(found[0], found[1], found[2])
 
     def get(self, hashes: np.ndarray) -> list[int]:
@@ -80,20 +85,20 @@ class PhraseIndex:
         return _get(hashes, *self._tables[:2], self._ordered).tolist()
 
 
-@njit(cache=True, inline="always")
+@inner
 def _extend(key: np.uint64, token: np.uint64, ordered: bool) -> np.uint64:
     mixed = (key + token if ordered else token) * _MIX
     mixed ^= mixed >> np.uint64(29)
     return mixed if ordered else key + mixed
 
 
-@njit(cache=True, inline="always")
+@inner
 def _slot(bits: np.ndarray, key: np.uint64) -> tuple[np.uint64, np.uint8]:
     byte = (key >> np.uint64(24)) & np.uint64(len(bits) - 1)
     return byte, np.uint8(1) << np.uint8(key & np.uint64(7))
 
 
-@njit(cache=True, inline="always")
+@inner
 def _has(bits: np.ndarray, key: np.uint64) -> bool:
     byte, bit = _slot(bits, key)
     return bits[byte] & bit != 0
@@ -120,10 +125,16 @@ def phrase_keys(
 
 @njit(cache=True)
 def _find(
-    hashes: np.ndarray, keys: np.ndarray, phrases: np.ndarray, bits: np.ndarray, ordered: bool
+    hashes: np.ndarray,
+    reach: np.ndarray | None,
+    keys: np.ndarray,
+    phrases: np.ndarray,
+    bits: np.ndarray,
+    ordered: bool,
 ) -> np.ndarray:
-    found = []
+    runs, wanted = [], []
     for first in range(len(hashes)):
+        _fetch_opening(bits, hashes[first + _LOOK_AHEAD : first + _LOOK_AHEAD + 2], ordered)
         if hashes[first] == SKIP:
             continue
         key = np.uint64(0)
@@ -136,15 +147,28 @@ def _find(
             key = _extend(key, token, ordered)
             if not _has(bits, key if ordered else token):
                 break
-            if _has(bits, key * _COMPLETE):
-                at = _first_at_least(keys, key)
-                while at < len(keys) and keys[at] == key:
-                    found.append((first, last + 1, phrases[at]))
-                    at += 1
+            if (reach is None or last >= reach[first]) and _has(bits, key * _COMPLETE):
+                runs.append((first, last + 1))
+                wanted.append(key)
+    found = []
+    for run, at in enumerate(_first_at_least(keys, np.array(wanted))):
+        while at < len(keys) and keys[at] == wanted[run]:
+            found.append((*runs[run], phrases[at]))
+            at += 1
     columns = np.empty((3, len(found)), np.int64)
     for row, (first, stop, phrase) in enumerate(found):
         columns[0, row], columns[1, row], columns[2, row] = first, stop, phrase
     return columns
+
+
+@inner
+def _fetch_opening(bits: np.ndarray, tokens: np.ndarray, ordered: bool) -> None:
+    """Start loading the bits that a scan of these tokens will probe."""
+    key = np.uint64(0)
+    for token in tokens:
+        key = _extend(key, token, ordered)
+        prefetch(bits, _slot(bits, key if ordered else token)[0])
+        prefetch(bits, _slot(bits, key * _COMPLETE)[0])
 
 
 @njit(cache=True)
@@ -155,23 +179,29 @@ def _get(hashes: np.ndarray, keys: np.ndarray, phrases: np.ndarray, ordered: boo
             return phrases[:0]
         if token != SKIP:
             key = _extend(key, token, ordered)
-    start = stop = _first_at_least(keys, key)
+    start = stop = _first_at_least(keys, np.array([key]))[0]
     while key != 0 and stop < len(keys) and keys[stop] == key:
         stop += 1
     return phrases[start:stop]
 
 
 @njit(cache=True)
-def _first_at_least(keys: np.ndarray, key: np.uint64) -> int:
-    """Search sorted hashes. They are evenly spread, so a key's value tells nearly where it is."""
-    size, guess = len(keys), float(key) / 2.0**64 * len(keys)
-    for _ in range(_GUESSES if size else 0):
-        guess = min(max(guess, 0.0), size - 1.0)
-        guess += (float(key) - float(keys[int(guess)])) / 2.0**64 * size
-    low = high = int(min(max(guess, 0.0), size))
-    step = 2
-    while low > 0 and keys[low - 1] >= key:
-        low, step = max(0, low - step), 2 * step
-    while high < size and keys[high] < key:
-        high, step = min(size, high + step), 2 * step
-    return low + int(np.searchsorted(keys[low:high], key))
+def _first_at_least(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Search sorted hashes. They are evenly spread, so a key's value tells nearly where it is.
+
+    Each round improves the guesses for all the wanted keys, so that their cache misses overlap.
+    """
+    size, places = len(keys), np.zeros(len(wanted), np.int64)
+    for _ in range(_GUESSES + 1 if size else 0):
+        for at, key in enumerate(wanted):
+            off = (float(key) - float(keys[places[at]])) / 2.0**64 * size
+            places[at] = min(max(places[at] + int(off), 0), size - 1)
+            prefetch(keys, places[at])
+    for at, key in enumerate(wanted):
+        low, high, step = places[at], places[at], 2
+        while low > 0 and keys[low - 1] >= key:
+            low, step = max(0, low - step), 2 * step
+        while high < size and keys[high] < key:
+            high, step = min(size, high + step), 2 * step
+        places[at] = low + np.searchsorted(keys[low:high], key)
+    return places

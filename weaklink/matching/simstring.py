@@ -17,17 +17,11 @@ from weaklink.matching.simstring_search import COSINE, DICE, JACCARD, OVERLAP, s
 
 Measure = Literal["cosine", "jaccard", "dice", "overlap"]
 
-# Each measure's code, and what it divides the number of shared trigrams by.
-_MEASURES = {
-    "cosine": (COSINE, lambda shared, size, other: np.sqrt(size * other)),
-    "jaccard": (JACCARD, lambda shared, size, other: size + other - shared),
-    "dice": (DICE, lambda shared, size, other: (size + other) / 2),
-    "overlap": (OVERLAP, lambda shared, size, other: np.minimum(size, other)),
-}
+_MEASURES = {"cosine": COSINE, "jaccard": JACCARD, "dice": DICE, "overlap": OVERLAP}
 
 
 class Matches(NamedTuple):
-    """Parallel arrays of shape (matches,), ordered by query and then by string."""
+    """Parallel arrays of shape (matches,), ordered by query."""
 
     query: np.ndarray
     string: np.ndarray
@@ -105,18 +99,12 @@ class SimStringIndex:
             raise ConfigError(f"{measure!r} is not a measure. Use one of {', '.join(_MEASURES)}.")
         if not 0 < threshold <= 1:
             raise ConfigError(f"The threshold must be above 0 and at most 1, not {threshold}.")
-        code, denominator = _MEASURES[measure]
 
         text = np.frombuffer(" ".join(words).encode("utf-32-le", "surrogatepass"), np.uint32)
         bounds = np.zeros(len(words) + 1, np.int64)
         np.cumsum(np.fromiter(map(len, words), np.int64, len(words)) + 1, out=bounds[1:])
         starts = bounds[firsts]
         ends = np.maximum(starts, bounds[stops] - 1)
-        sizes = ends - starts + 2
-
-        by_size = np.argsort(sizes, kind="stable")
-        rows = search_spans(self._layout, text, starts, ends, by_size, code, float(threshold))
-        order = np.argsort(rows[:, 0].astype(np.int64) << 32 | rows[:, 1])
-        query, string, other, shared = rows.take(order, axis=0).T
-        similarity = shared / denominator(shared, sizes[query], other)
-        return Matches(query.copy(), string.copy(), similarity)
+        by_size, code = np.argsort(ends - starts, kind="stable"), _MEASURES[measure]
+        found = search_spans(self._layout, text, starts, ends, by_size, code, float(threshold))
+        return Matches(*found)

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit
 
+from weaklink.matching.kernels import inner, int64
 from weaklink.matching.simstring_layout import (
     BAND_OF,
     BANDS,
@@ -15,7 +16,6 @@ from weaklink.matching.simstring_layout import (
     prefix_length,
     signature_bit,
 )
-from weaklink.matching.simstring_numba import inner, int64
 from weaklink.matching.simstring_trigrams import PAD, START, UNKNOWN, extend, slot_of, sort_distinct
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weaklink.matching.simstring_numba import inner, uint32
+from weaklink.matching.kernels import inner, uint32
 
 #: Strings up to this size have postings, for their rarest features: see `prefix_length`.
 LARGEST_POSTED = 127

@@ -18,27 +18,27 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from weaklink.matching.kernels import count_bits, inner, int64, prefetch, uint32, uint64
 from weaklink.matching.simstring_layout import (
     BAND_STARTS,
     BANDS,
     COLUMNS,
-    LARGEST_POSTED,
     SIZE_MASK,
     Layout,
     cell,
     prefix_length,
     signature_bit,
 )
-from weaklink.matching.simstring_numba import count_bits, inner, int64, prefetch, uint32, uint64
 from weaklink.matching.simstring_trigrams import PAD, START, UNKNOWN, extend, slot_of, sort_distinct
 
 COSINE, JACCARD, DICE, OVERLAP = range(4)
 
 _TOLERANCE = 1e-9  # so that rounding loses no tie with the threshold
-_SPENT = -LARGEST_POSTED  # a weight that no other features of a posted string can make up for
 _BLOCK = 256  # words of a column that are added at a time, so that the sums stay in cache
 _DIGITS = 32  # of a counter
-_LOOK_AHEAD = 6  # candidates that are being fetched while one is verified
+_ROOM = 256  # for the matches of a query, at first. It costs nothing until it is used.
+_LINES_AHEAD = 8  # of a run of postings, that are fetched before it is read
+_LOOK_AHEAD = 12  # candidates that are being fetched while one is verified
 _LOW_THRESHOLD = 0.52  # up to here, signatures reject too little to beat the columns
 
 
@@ -52,10 +52,11 @@ class _Scratch(NamedTuple):
     band_sizes: np.ndarray  # (BANDS,): the least size that can first meet the query in a band
     later: np.ndarray  # the signature of the query's features after each position
     runs: np.ndarray  # (positions, BANDS, 2): the start and end of the postings to read
+    passed: np.ndarray  # (strings,): the postings of one feature whose signatures may match
     candidates: np.ndarray  # (strings, 2): the string and size of those that passed a filter
+    listed: np.ndarray  # (strings / 64,): a bit for each string that postings put among those
     digits: np.ndarray  # (_DIGITS, _BLOCK): a binary counter for each string of a block
     carries: np.ndarray  # (_BLOCK,)
-    found: np.ndarray  # (strings, 3): the string, size and overlap of each match of the query
 
 
 @njit(cache=True)
@@ -67,8 +68,8 @@ def search_spans(
     order: np.ndarray,
     measure: int,
     threshold: float,
-) -> np.ndarray:
-    """Match each `codes[start:end]`. Return rows of query, string, string size and overlap.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Match each `codes[start:end]`. Return each match's query, string and similarity.
 
     `order` lists the queries by length, so that those of one length share a plan.
     """
@@ -82,12 +83,14 @@ def search_spans(
         band_sizes=np.empty(BANDS, np.int32),
         later=np.empty(most_features, np.int64),
         runs=np.empty((most_features, BANDS, 2), np.uint32),
-        candidates=np.empty((strings, 2), np.int32),
+        passed=np.empty(strings + 1, np.uint32),
+        candidates=np.empty((strings + 1, 2), np.int32),
+        listed=np.zeros(strings // 64 + 1, np.int64),
         digits=np.empty((_DIGITS, _BLOCK), np.int64),
         carries=np.empty(_BLOCK, np.int64),
-        found=np.empty((strings + 1, 3), np.int32),
     )
-    matches, total = np.empty((1024, 4), np.int32), 0
+    found, total = np.empty((_ROOM * min(len(order), 10_000), 3), np.int32), int64(0)
+    own_rows = np.empty((len(order), 2), np.int64)
     size = least = split = stop = int64(0)  # a literal would be compiled for separately
     for query in order:
         if size != ends[query] - starts[query] + 2:
@@ -101,15 +104,28 @@ def search_spans(
             count = _search_columns(index, scratch, known, split, reach)
         if least < min(split, reach):
             count = _search_postings(index, scratch, known, least, min(split, reach), count)
+        if total + count > len(found):
+            found = _grown(found, total, 4 * (total + count))
+        own_rows[query, 0] = total
+        own_rows[query, 1] = total = _verify(index, scratch, count, found, total)
         for position in range(known):
             scratch.weights[scratch.unsorted[position]] = 0
-        if total + count > len(matches):
-            matches = _grown(matches, total, 2 * (total + count))
-        for match in range(count):
-            matches[total, 0], matches[total, 1] = query, index.original[scratch.found[match, 0]]
-            matches[total, 2], matches[total, 3] = scratch.found[match, 1], scratch.found[match, 2]
-            total += 1
-    return matches[:total]
+    return _by_query(index.original, found[:total], own_rows, ends - starts + 2, measure)
+
+
+@njit(cache=True)
+def _by_query(
+    original: np.ndarray, found: np.ndarray, own_rows: np.ndarray, sizes: np.ndarray, measure: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Turn rows of string, size and overlap into the columns that the caller gets."""
+    queries, strings = np.empty(len(found), np.int32), np.empty(len(found), np.int32)
+    similarities, match = np.empty(len(found)), 0
+    for query, size in enumerate(sizes):
+        for row in range(own_rows[query, 0], own_rows[query, 1]):
+            queries[match], strings[match] = query, original[found[row, 0]]
+            similarities[match] = _similarity(measure, found[row, 2], size, found[row, 1])
+            match += 1
+    return queries, strings, similarities
 
 
 @njit(cache=True)
@@ -149,6 +165,15 @@ def _load_query(
             scratch.weights[feature], scratch.unsorted[known] = 1, feature
             known += 1
     return known
+
+
+@inner
+def _similarity(measure: int, overlap: int, size: int, other: int) -> float:
+    if measure == COSINE:
+        return overlap / math.sqrt(size * other)
+    if measure == JACCARD:
+        return overlap / (size + other - overlap)
+    return overlap / ((size + other) / 2 if measure == DICE else min(size, other))
 
 
 @inner
@@ -195,7 +220,7 @@ def _plan(
 def _search_postings(
     index: Layout, scratch: _Scratch, known: int, least: int, stop: int, count: int
 ) -> int:
-    """Add the matches of sizes from `least` up to `stop` to the `count` found so far."""
+    """Add the candidates of sizes from `least` up to `stop` to the `count` listed so far."""
     required, signatures = scratch.required, index.signatures
     positions = _find_runs(index, scratch, known, least, stop)
     for position in range(positions):
@@ -209,13 +234,16 @@ def _search_postings(
                 if remaining - count_bits(later & ~signature) < required[size]:
                     continue
                 own = count_bits(signature & ~later & ~SIZE_MASK)
-                if least <= size < stop and size - BAND_STARTS[band] - own >= required[size]:
-                    scratch.candidates[passed, 0] = index.postings[posting]
-                    scratch.candidates[passed, 1] = size
-                    passed += 1
-        if passed:
-            count = _verify(index, scratch, passed, count)
-        scratch.weights[scratch.ordered[position]] = _SPENT  # so that no match is found twice
+                prefetch(index.postings, int64(posting))
+                scratch.passed[passed] = posting
+                passed += size - BAND_STARTS[band] - own >= required[size]
+        for at in range(passed):
+            hit = scratch.passed[at]
+            string, size = index.postings[hit], signatures[hit] & SIZE_MASK
+            is_new = (least <= size) & (size < stop) & ~scratch.listed[string >> 6] >> (string & 63)
+            scratch.listed[string >> 6] |= is_new << (string & 63)
+            scratch.candidates[count, 0], scratch.candidates[count, 1] = string, size
+            count += is_new
     return count
 
 
@@ -240,15 +268,15 @@ def _find_runs(index: Layout, scratch: _Scratch, known: int, least: int, stop: i
             if scratch.band_sizes[band] <= largest:
                 first = index.cells[cell(feature, band, scratch.band_sizes[band])]
                 end = index.cells[cell(feature, band, largest) + 1]
-                prefetch(index.signatures, first)
-                prefetch(index.signatures, first + 8)
+                for line in range(int64(first), min(int64(end), first + 8 * _LINES_AHEAD), 8):
+                    prefetch(index.signatures, line)
             scratch.runs[position, band, 0], scratch.runs[position, band, 1] = first, end
     return positions
 
 
 @inner
 def _search_columns(index: Layout, scratch: _Scratch, known: int, size: int, stop: int) -> int:
-    """Find the matches of sizes from `size` up to `stop`, and return their number."""
+    """List the candidates of sizes from `size` up to `stop`, and return their number."""
     first_string, required, passed = index.first_string, scratch.required, int64(0)
     while size < stop:
         next_size = size + 1
@@ -270,7 +298,7 @@ def _search_columns(index: Layout, scratch: _Scratch, known: int, size: int, sto
                         scratch.candidates[passed, 0], scratch.candidates[passed, 1] = string, size
                         passed += 1
         size = next_size
-    return _verify(index, scratch, passed, int64(0))
+    return passed
 
 
 @inner
@@ -318,20 +346,27 @@ def _add_bits(a: int, b: int, c: int) -> tuple[int, int]:
 
 
 @inner
-def _verify(index: Layout, scratch: _Scratch, candidates: int, count: int) -> int:
-    """Count what each candidate shares with the query, add the matches, and return `count`."""
+def _verify(index: Layout, scratch: _Scratch, candidates: int, found: np.ndarray, rows: int) -> int:
+    """Count what each candidate shares with the query, add the matches, and return `rows`."""
+    for candidate in range(min(_LOOK_AHEAD, candidates)):
+        _fetch_features(index, scratch, candidate)
     for candidate in range(candidates):
+        _fetch_features(index, scratch, min(candidate + _LOOK_AHEAD, candidates - 1))
         string, size = scratch.candidates[candidate, 0], scratch.candidates[candidate, 1]
-        ahead = _features_start(index, scratch, min(candidate + _LOOK_AHEAD, candidates - 1))
-        prefetch(index.features, ahead)
-        prefetch(index.features, ahead + size - 1)
         start, overlap = _features_start(index, scratch, candidate), 0
         for at in range(uint64(start), uint64(start + size)):
             overlap += scratch.weights[uint32(index.features[at])]
-        scratch.found[count, 0], scratch.found[count, 1] = string, size
-        scratch.found[count, 2] = overlap
-        count += overlap >= scratch.required[size]
-    return count
+        scratch.listed[string >> 6] = 0
+        found[rows, 0], found[rows, 1], found[rows, 2] = string, size, overlap
+        rows += overlap >= scratch.required[size]
+    return rows
+
+
+@inner
+def _fetch_features(index: Layout, scratch: _Scratch, candidate: int) -> None:
+    start = _features_start(index, scratch, candidate)
+    prefetch(index.features, start)
+    prefetch(index.features, start + scratch.candidates[candidate, 1] - 1)
 
 
 @inner

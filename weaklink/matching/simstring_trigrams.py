@@ -7,7 +7,7 @@ a set of features.
 
 import numpy as np
 
-from weaklink.matching.simstring_numba import inner
+from weaklink.matching.kernels import inner
 
 #: The mark that pads a string, which no character equals.
 PAD = 0x110000

@@ -1,4 +1,4 @@
-"""What the SimString kernels need of numba beyond `njit`. LLVM provides it on any processor."""
+"""What the matchers' kernels need of numba beyond `njit`. LLVM provides it on any processor."""
 
 from typing import Any
 
