@@ -35,6 +35,7 @@ class Abbreviations(Judge):
     family: str | None = "dictionary"
     precision: float = 0.85
     soft_vetoes = True
+    alters_candidates = False
     reads: tuple[str, ...] = (
         "exact_match",
         "variants",

@@ -44,6 +44,7 @@ class Context(Fitted, Judge):
     family: str | None = "context"
     precision: float = 0.8
     soft_vetoes = True
+    alters_candidates = False
     learns_from: tuple[str, ...] = (
         "exact_match",
         "variants",

@@ -20,6 +20,8 @@ class Coordination(Judge):
 
     family: str | None = "dictionary"
     precision: float = 0.6
+    matches_names = True
+    alters_candidates = False
     reads: tuple[str, ...] = ("exact_match", "variants", "synonyms")
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from labeling_functions.lexical.forms import inflected
 from labeling_functions.lexical.loose import Found, LooseIndex
 from labeling_functions.lexical.looser_match import LooserMatch
 from labeling_functions.lexical.shortened import without_heads, without_modifiers
 from labeling_functions.lexical.spans import Taken
-from weaklink import Document
+from weaklink import Document, inflected
 
 
 class DroppedWords(LooserMatch):

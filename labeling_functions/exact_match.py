@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from labeling_functions.lexical.senses import SenseFinder, sense_finder
-from labeling_functions.lexical.spans import Matches, outermost_votes
+from labeling_functions.lexical.spans import Matches, crosses_sentences, has_lines, votes_for
 from weaklink import Document, LabelingFunction, Vote
 
 
@@ -18,22 +18,23 @@ class ExactMatch(LabelingFunction):
 
     family: str | None = "dictionary"
     precision: float = 0.85
+    matches_names = True
 
     def label(self, doc: Document) -> Iterator[Vote]:
         """Vote for each name in the document."""
-        return outermost_votes(doc, exact_matches(doc, sense_finder(self.vocabulary)))
+        return votes_for(exact_matches(doc, sense_finder(self.vocabulary)))
 
 
 def exact_matches(doc: Document, senses: SenseFinder) -> Matches:
-    """Return the senses of the names in a document, less most that lie inside another."""
-    tokens, text, senses_of = doc.token_arrays, doc.text, senses.exact
+    """Return the senses of the outermost names in a document. The others are not looked up."""
+    tokens, text, plain, lines = doc.token_arrays, doc.text, senses.plain, has_lines(doc)
     firsts, stops, terms = senses.lexicon.exact.find(tokens.hashes)
     order = np.lexsort((-stops, firsts))
     starts, ends = tokens.starts[firsts[order]].tolist(), tokens.ends[stops[order] - 1].tolist()
     matches, reached = {}, 0
     for start, end, term in zip(starts, ends, terms[order].tolist(), strict=True):
-        if end > reached and (found := senses_of(term, written := text[start:end])):
-            matches[start, end] = found
-            if written.isprintable():  # with a line break in it, it may yet be passed over
-                reached = end
+        if end <= reached or (lines and crosses_sentences(doc, start, end)):
+            continue
+        if found := plain(term) or senses.exact(term, text[start:end]):
+            matches[start, end], reached = found, end
     return matches

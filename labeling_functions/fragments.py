@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from labeling_functions.lexical.english import FUNCTION_WORDS, everyday_words
-from labeling_functions.lexical.forms import ADJECTIVE
+from labeling_functions.lexical.english import ADJECTIVE, FUNCTION_WORDS, everyday_words
 from labeling_functions.lexical.senses import EVERYDAY
 from weaklink import Candidate, Document, Judge, Vote
 
@@ -22,6 +21,7 @@ class Fragments(Judge):
     family: str | None = "boundaries"
     precision: float = 0.8
     soft_vetoes = True
+    alters_candidates = False
 
     @cached_property
     def name_words(self) -> set[str]:

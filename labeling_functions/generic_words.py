@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from labeling_functions.lexical.english import AFFLICTIONS, CATEGORIES, FUNCTION_WORDS, QUALIFIERS
-from labeling_functions.lexical.forms import inflected
-from weaklink import Candidate, Document, Judge, Vote
+from weaklink import Candidate, Document, Judge, Vote, inflected
 
 _EMPTY = {
     inflected(word)
@@ -18,6 +17,7 @@ class GenericWords(Judge):
     family: str | None = "vetoes"
     precision: float = 0.98
     soft_vetoes = True
+    alters_candidates = False
     reads: tuple[str, ...] = ("exact_match", "variants", "synonyms", "dropped_words", "simstring")
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
@@ -28,6 +28,6 @@ class GenericWords(Judge):
             if len(tokens) == 1 and words[tokens.start] in FUNCTION_WORDS:
                 continue  # an acronym, such as "ALL"
             header = span.start in headers and doc.text[span.end : span.end + 1] in ":\r\n"
-            empty = all(inflected(words[at]) in _EMPTY for at in tokens)
-            if header or empty or span.text[:3] in ("no ", "No "):
+            empty = _EMPTY.issuperset(map(inflected, words[tokens.start : tokens.stop]))
+            if header or empty or candidate.text[:3] in ("no ", "No "):
                 yield span.veto()

@@ -21,6 +21,7 @@ class Hierarchy(Judge):
     family: str | None = "hierarchy"
     precision: float = 0.85
     soft_vetoes = True
+    alters_candidates = False
 
     @cached_property
     def doubt(self) -> Callable[[str], float]:

@@ -8,6 +8,7 @@ from labeling_functions.lexical.senses import EVERYDAY, is_symbol
 from weaklink import Candidate, Document, Judge, Name, Vote, words_of
 
 _VERY_COMMON = 4.5
+_REMEMBERED = 200_000
 
 
 class JunkAliases(Judge):
@@ -16,6 +17,7 @@ class JunkAliases(Judge):
     family: str | None = "vetoes"
     precision: float = 0.95
     soft_vetoes = True
+    alters_candidates = False
     reads: tuple[str, ...] = (
         "exact_match",
         "variants",
@@ -29,21 +31,25 @@ class JunkAliases(Judge):
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Veto each doubtful wording, unless it is a short form that the document explains."""
-        about_genes = not GENETICS.isdisjoint(doc.words)
+        about_genes, doubt_of = not GENETICS.isdisjoint(doc.words), self.doubt
         for candidate in candidates:
             text, voters = candidate.text, candidate.votes
             explained = "abbreviations" in voters or (text.isupper() and "one_sense" in voters)
-            if not explained and (doubt := self.doubt(text, candidate.cui, about_genes)):
+            if explained:
+                continue
+            if (doubt := doubt_of(text, candidate.cui)) is None:
+                doubt = 0.7 * (about_genes and self._is_gene_symbol(text, candidate.cui))
+            if doubt:
                 yield candidate.reject(doubt)
 
     @cached_property
-    def doubt(self) -> Callable[[str, str, bool], float]:
-        """How sure it is that a wording does not mean a CUI, in a text about genes or not."""
-        return lru_cache(200_000)(self._doubt)
+    def doubt(self) -> Callable[[str, str], float | None]:
+        """How sure it is that a wording does not mean a CUI. For a symbol, the text decides."""
+        return lru_cache(_REMEMBERED)(self._doubt)
 
-    def _doubt(self, text: str, cui: str, about_genes: bool) -> float:
+    def _doubt(self, text: str, cui: str) -> float | None:
         if is_symbol(text):
-            return 0.7 * (about_genes and self._is_gene_symbol(text, cui))
+            return None
         names = [name for name in self.vocabulary.lexicon.lookup(text) if name.cui == cui]
         others = self.vocabulary.others.lookup(text)
         if any(n.preferred and not n.text.isupper() for n in others) and not any(
@@ -54,7 +60,7 @@ class JunkAliases(Judge):
 
     def _doubt_of_common_words(self, text: str, cui: str, names: list[Name]) -> float:
         vocabulary, everyday = self.vocabulary, everyday_words(self.vocabulary.lexicon)
-        zipf = min((everyday.get(word, 0) for word in words_of(text)), default=0)
+        zipf = min([everyday.get(word, 0) for word in words_of(text)], default=0)
         if vocabulary.semantic_group(cui) == "CHEM":
             if zipf >= _VERY_COMMON or (zipf and not names):
                 return 0.5  # "lead", or a common noun that only resembles a chemical's name

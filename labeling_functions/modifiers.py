@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from labeling_functions.lexical.english import INHERITANCE, ISOMERS, SALTS
-from labeling_functions.lexical.forms import inflected
-from weaklink import Candidate, Document, Judge, Span, Vote
+from weaklink import Candidate, Document, Judge, Span, Vote, inflected
 
 _FAIRLY_SURE = 0.45
 
@@ -14,6 +13,8 @@ class Modifiers(Judge):
 
     family: str | None = "dictionary"
     precision: float = 0.75
+    matches_names = True
+    alters_candidates = False
     reads: tuple[str, ...] = (
         "exact_match",
         "variants",

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from labeling_functions.lexical.forms import inflected
 from labeling_functions.lexical.loose import LooseIndex
 from labeling_functions.lexical.senses import is_symbol, sense_finder
-from weaklink import Candidate, Document, Judge, Vote
+from weaklink import Candidate, Document, Judge, Vote, inflected
 
 _SURE = 0.9
 _CAUSAL = frozenset(("induced", "associated", "related"))
@@ -23,6 +22,7 @@ class OneSense(Judge):
     family: str | None = "dictionary"
     precision: float = 0.85
     soft_vetoes = True
+    alters_candidates = False
     reads: tuple[str, ...] = (
         "exact_match",
         "variants",

@@ -1,12 +1,13 @@
 """`simstring`: names that are spelled a little differently."""
 
-from collections.abc import Callable, Iterator
-from functools import cache, cached_property, lru_cache
+from collections.abc import Iterator
+from functools import cache, cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import Literal
 
 import numpy as np
+from numba import njit
 from pydantic import Field
 from rapidfuzz.distance import OSA
 
@@ -14,10 +15,9 @@ from labeling_functions.exact_match import exact_matches
 from labeling_functions.lexical.english import FUNCTION_WORDS, english_words
 from labeling_functions.lexical.senses import sense_finder
 from labeling_functions.lexical.spans import outermost_votes
-from weaklink import Document, LabelingFunction, Lexicon, Vote
+from weaklink import Document, LabelingFunction, Lexicon, Vote, WordTable
 
 _BREAK, _FUNCTION, _CONTENT, _UNKNOWN = range(4)  # what a token is to a run
-_REMEMBERED_WORDS = 500_000
 
 
 class SimString(LabelingFunction):
@@ -38,6 +38,7 @@ class SimString(LabelingFunction):
 
     family: str | None = "dictionary"
     precision: float = 0.75
+    matches_names = True
     measure: Literal["cosine", "jaccard", "dice", "overlap"] = "cosine"
     threshold: float = Field(0.7, gt=0, le=1)
     max_tokens: int = Field(5, ge=1, le=20)
@@ -79,55 +80,61 @@ class SimString(LabelingFunction):
 
     def _nearest(self, doc: Document) -> Iterator[tuple[int, int, float, tuple[int, ...]]]:
         """Yield the runs with a near name, the nearest and longest first, and their best terms."""
-        firsts, stops = self._windows(doc)
+        starts, ends, _, hashes = doc.token_arrays
+        needed = _UNKNOWN if self.misspelled_only else _CONTENT
+        limits = needed, self.max_tokens, self.min_characters
+        firsts, stops = _windows(self._roles.of(hashes, doc.words), starts, ends, *limits).T
         if not len(firsts):
             return
         runs, terms, similarity = self.vocabulary.lexicon.simstring.search_windows(
             doc.words, firsts, stops, self.threshold, self.measure
         )
+        if not len(runs):
+            return
         best = np.zeros(len(firsts))
         np.maximum.at(best, runs, similarity)
         tied = similarity == best[runs]
         runs, terms = runs[tied], terms[tied]
-        order = np.lexsort((firsts[runs] - stops[runs], -best[runs]))
+        order = np.lexsort((terms, runs, firsts[runs] - stops[runs], -best[runs]))
         pairs = zip(runs[order].tolist(), terms[order].tolist(), strict=True)
         for run, own in groupby(pairs, itemgetter(0)):
             yield int(firsts[run]), int(stops[run]), float(best[run]), tuple(t for _, t in own)
 
-    def _windows(self, doc: Document) -> tuple[np.ndarray, np.ndarray]:
-        """Return the runs without punctuation that start and end with a content word."""
-        starts, ends, _, _ = doc.token_arrays
-        roles = np.fromiter(map(self._role, doc.words), np.int8, len(starts))
-        if self.misspelled_only and _UNKNOWN not in roles:
-            return starts[:0], starts[:0]
-        edges = np.append(roles >= _CONTENT, np.zeros(self.max_tokens, bool))
-        firsts = np.flatnonzero(edges).repeat(self.max_tokens)
-        lasts = firsts + np.arange(len(firsts)) % self.max_tokens
-        firsts, lasts = firsts[edges[lasts]], lasts[edges[lasts]]
-        breaks = np.cumsum(roles == _BREAK)
-        is_long = ends[lasts] - starts[firsts] >= self.min_characters
-        kept = is_long & (breaks[firsts] == breaks[lasts])
-        if self.misspelled_only:
-            unknown = np.append(0, np.cumsum(roles == _UNKNOWN))
-            kept &= unknown[lasts + 1] > unknown[firsts]
-        return firsts[kept], lasts[kept] + 1
-
     @cached_property
-    def _role(self) -> Callable[[str], int]:
-        @lru_cache(_REMEMBERED_WORDS)
-        def role(word: str) -> int:
-            if not word.isalnum():
-                return _BREAK
-            if word in FUNCTION_WORDS:
-                return _FUNCTION
-            could_be_misspelled = self.misspelled_only and len(word) > 4 and word.isalpha()
-            return (
-                _UNKNOWN
-                if could_be_misspelled and word not in _known_words(self.vocabulary.lexicon)
-                else _CONTENT
-            )
+    def _roles(self) -> WordTable:
+        return WordTable(lambda words: [*map(self._role, words)])
 
-        return role
+    def _role(self, word: str) -> int:
+        if not word.isalnum():
+            return _BREAK
+        if word in FUNCTION_WORDS:
+            return _FUNCTION
+        if self.misspelled_only and len(word) > 4 and word.isalpha():
+            return _CONTENT if word in _known_words(self.vocabulary.lexicon) else _UNKNOWN
+        return _CONTENT
+
+
+@njit(cache=True)
+def _windows(
+    roles: np.ndarray, starts: np.ndarray, ends: np.ndarray, needed: int, most: int, shortest: int
+) -> np.ndarray:
+    """Return the first and stop of each run of up to `most` tokens that is to be searched for.
+
+    It has no punctuation, starts and ends with a content word, has a word of the role `needed`
+    or above, and is at least `shortest` characters long.
+    """
+    windows: list[int] = []
+    for first, role in enumerate(roles):
+        if role < _CONTENT:
+            continue
+        has_needed = False
+        for last in range(first, min(first + most, len(roles))):
+            if roles[last] == _BREAK:
+                break
+            has_needed |= roles[last] >= needed
+            if has_needed and roles[last] >= _CONTENT and ends[last] - starts[first] >= shortest:
+                windows.extend((first, last + 1))
+    return np.array(windows).reshape(-1, 2)
 
 
 @cache

@@ -6,13 +6,9 @@ from functools import cache, cached_property, lru_cache
 
 from pydantic import Field
 
-from weaklink import Candidate, Document, Judge, LabelingFunction, Vocabulary, Vote
+from weaklink import RELATED, Candidate, Document, Judge, LabelingFunction, Vocabulary, Vote
 
 _REST = "others"
-#: What only another LF proposes did not come from a source, so the sources have no say on it.
-_MATCHERS = frozenset(
-    "exact_match variants synonyms dropped_words modifiers coordination simstring".split()
-)
 _SAMPLED_TERMS = 1000
 _USUALLY_SHARED = 0.05
 _LARGE = 0.03  # of all names
@@ -31,13 +27,14 @@ class Sources(Judge):
     family: str | None = "sources"
     precision: float = 0.85
     soft_vetoes = True
+    alters_candidates = False
     largest: int = Field(4, ge=1, le=20, description="How many sources get a voter of their own.")
     source: str | None = Field(None, description="Only this source's voter.")
 
     def expand(self) -> Sequence[LabelingFunction]:
         """Return a voter for each large source, unless there is only one."""
         names = list(self.vocabulary.sources)
-        if self.source or sum(not name.endswith(":related") for name in names) < 2:
+        if self.source or sum(not name.endswith(RELATED) for name in names) < 2:
             return [self] * bool(self.source)
         voters = names[: self.largest] + [_REST] * (len(names) > self.largest)
         return [self.model_copy(update={"name": f"{self.name}.{s}", "source": s}) for s in voters]
@@ -50,10 +47,11 @@ class Sources(Judge):
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Vote on each candidate whose wording this source lists for its CUI."""
-        listing = _listing(self.vocabulary)
+        listing, own, matchers = _listing(self.vocabulary), self.own, self.name_matchers
         for candidate in candidates:
             sources, score = listing(candidate.text, candidate.cui)
-            if not self.own.isdisjoint(sources) and not _MATCHERS.isdisjoint(candidate.votes):
+            # What only another LF proposes did not come from a source, so they have no say on it.
+            if not own.isdisjoint(sources) and not matchers.isdisjoint(candidate.votes):
                 yield candidate.accept(score) if len(sources) > 1 else candidate.reject(score)
 
 
@@ -73,7 +71,7 @@ def _listing(vocabulary: Vocabulary) -> Callable[[str, str], tuple[set[str], flo
         if not concept or text[:2].isupper() or vocabulary.semantic_group(cui) not in groups:
             return set(), 0.0
         obscure = concept.name_count == 1  # then any wording is a match of its one name
-        names = lexicon.lookup(concept.name if obscure else text)
+        names = lexicon.lookup((obscure and vocabulary.name(cui)) or text)
         sources = {name.source for name in names if name.cui == cui}
         if len(sources) == 1 and not sources <= large:
             return set(), 0.0

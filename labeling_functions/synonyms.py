@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from labeling_functions.lexical.english import AFFLICTIONS, FUNCTION_WORDS
-from labeling_functions.lexical.forms import inflected
 from labeling_functions.lexical.loose import Found
 from labeling_functions.lexical.looser_match import LooserMatch
 from labeling_functions.lexical.spans import Taken
 from labeling_functions.lexical.word_classes import ORGAN_TOXICITY, synonym_index
-from weaklink import Document
+from weaklink import Document, inflected
 
 
 class Synonyms(LooserMatch):

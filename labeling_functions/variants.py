@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from labeling_functions.lexical.english import FUNCTION_WORDS, everyday_words
-from labeling_functions.lexical.forms import ADJECTIVE, derived, inflected
+from labeling_functions.lexical.english import ADJECTIVE, FUNCTION_WORDS, everyday_words
 from labeling_functions.lexical.loose import Found, GluedIndex, LooseIndex
 from labeling_functions.lexical.looser_match import LooserMatch
 from labeling_functions.lexical.senses import EVERYDAY
 from labeling_functions.lexical.shortened import anions
 from labeling_functions.lexical.spans import Taken
-from weaklink import Document
+from weaklink import Document, derived, inflected
 
 _ANION, _INFLECTED, _GLUED, _DERIVED = range(4)
 
@@ -40,16 +39,10 @@ class Variants(LooserMatch):
     def score(self, way: int, words: list[str]) -> float:
         """Trust a phrase more than a word, and an inflection more than a derivation."""
         if len(words) > 1:
-            unfinished = "of" in words and ADJECTIVE.search(
-                words[-1]
-            )  # "disorder of mitochondrial"
-            return (
-                0.0
-                if unfinished or words[0] in FUNCTION_WORDS
-                else 0.75
-                if way == _DERIVED
-                else 1.0
-            )
+            unfinished = "of" in words and ADJECTIVE.search(words[-1])  # "disorder of renal"
+            if unfinished or words[0] in FUNCTION_WORDS:
+                return 0.0
+            return 0.75 if way == _DERIVED else 1.0
         zipf = everyday_words(self.vocabulary.lexicon).get(words[0], 0)
         if way == _DERIVED:
             return 0.75 * bool(ADJECTIVE.search(words[0])) * (zipf < EVERYDAY)

@@ -50,6 +50,9 @@ from .matching.phrases import BARRIER as BARRIER
 from .matching.phrases import SKIP as SKIP
 from .matching.phrases import PhraseIndex as PhraseIndex
 from .matching.pretrained import load_encoder as load_encoder
+from .matching.word_keys import FILLERS as FILLERS
+from .matching.word_keys import WordTable as WordTable
+from .matching.word_keys import word_keys as word_keys
 from .project.applying import apply as apply
 from .project.applying import read_votes as read_votes
 from .project.doctor import doctor as doctor
@@ -72,6 +75,8 @@ from .text.claims import Mention as Mention
 from .text.claims import Vote as Vote
 from .text.document import Document as Document
 from .text.document import Span as Span
+from .text.forms import derived as derived
+from .text.forms import inflected as inflected
 from .text.phrase_lists import labelled_phrases as labelled_phrases
 from .text.tokens import hash_words as hash_words
 from .text.tokens import words_of as words_of
@@ -79,6 +84,7 @@ from .vocabulary.index_files import built_once as built_once
 from .vocabulary.index_files import cache_folder as cache_folder
 from .vocabulary.lexicon import Lexicon as Lexicon
 from .vocabulary.lexicon import Name as Name
+from .vocabulary.readers.contents import RELATED as RELATED
 from .vocabulary.semantic_types import tui_of as tui_of
 from .vocabulary.vocabulary import Vocabulary as Vocabulary
 from .workflow import run as run

@@ -1,13 +1,16 @@
 """The word lists of `english.txt`, and how common a word is in everyday English."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from weaklink import Lexicon, labelled_phrases
 
+_RAREST = 2.0
 _LISTED = list(labelled_phrases(Path(__file__).with_suffix(".txt")))
 
 
@@ -16,7 +19,6 @@ def _listed(label: str) -> list[str]:
 
 
 FUNCTION_WORDS = frozenset(_listed("function"))
-FILLERS = frozenset(_listed("filler"))
 AFFLICTIONS = frozenset(_listed("affliction"))
 CATEGORIES = frozenset(_listed("category"))
 DROPPABLE_HEADS = frozenset(_listed("droppable head"))
@@ -25,8 +27,8 @@ ISOMERS = frozenset(_listed("isomer"))
 INHERITANCE = frozenset(_listed("inheritance"))
 GENETICS = frozenset(_listed("genetics"))
 QUALIFIERS = frozenset(_listed("qualifier"))
-#: The digit for a Roman numeral or an ordinal.
-DIGITS = {word: str(at // 3 + 1) for at, word in enumerate(_listed("number"))}
+#: How an adjective or a participle ends.
+ADJECTIVE = re.compile(r"..(?:ic|ive|ous|al|ar|ary|ed|ing|ent|ant|ian|ile|ese|oid)$")
 
 
 @cache
@@ -38,7 +40,7 @@ def everyday_words(lexicon: Lexicon) -> Mapping[str, float]:
 @cache
 def english_words(lexicon: Lexicon) -> Mapping[str, float]:
     """Return the 90,000 commonest words: rare ones too, but none so rare as a misspelling."""
-    return _frequencies(lexicon, 2.0)
+    return _frequencies(lexicon, _RAREST)
 
 
 def _frequencies(lexicon: Lexicon, least: float) -> dict[str, float]:
@@ -49,10 +51,9 @@ def _frequencies(lexicon: Lexicon, least: float) -> dict[str, float]:
 
         shares = get_frequency_dict("en", "large")
         zipf = (np.log10(list(shares.values())) + 9).round(2)
-        return {
-            "words": np.array(list(shares)[: (zipf >= least).sum()]),
-            "zipf": zipf[zipf >= least],
-        }
+        kept = zipf >= _RAREST
+        return {"words": np.array([*compress(shares, kept)]), "zipf": zipf[kept]}
 
-    arrays = lexicon.derived(f"english-words-{least}", build)
-    return dict(zip(arrays["words"].tolist(), arrays["zipf"].tolist(), strict=True))
+    arrays = lexicon.derived(f"english-words-{_RAREST}", build)
+    common = arrays["zipf"] >= least
+    return dict(zip(arrays["words"][common].tolist(), arrays["zipf"][common].tolist(), strict=True))

@@ -1,61 +1,52 @@
 """Finding names whatever the order, the form and the spacing of their words."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
-from itertools import filterfalse
 from pathlib import Path
 from zlib import crc32
 
 import numpy as np
+from numba import njit
 
-from labeling_functions.lexical.english import FILLERS, FUNCTION_WORDS
-from labeling_functions.lexical.forms import inflected
+from labeling_functions.lexical.english import FUNCTION_WORDS
 from labeling_functions.lexical.spans import Taken
-from weaklink import BARRIER, SKIP, Document, Lexicon, PhraseIndex, hash_words
+from weaklink import SKIP, Document, Lexicon, PhraseIndex, hash_words, inflected, word_keys
 
 WordKey = Callable[[str], str]
 #: Further ways to write terms: folded words, and the term that they stand for.
 Entries = Iterable[tuple[Sequence[str], int]]
-#: The first token, the stop and the terms of each match in a document.
-Found = Iterator[tuple[int, int, tuple[int, ...]]]
+#: The terms of each match in a document, by its first token and its stop.
+Found = Mapping[tuple[int, int], tuple[int, ...]]
 
 _REMEMBERED_WORDS = 500_000
 _TERMS_AT_ONCE = 200_000
+_MOST_STRETCHES, _SPACE = 3, ord(" ")
 _PAUSE = re.compile(r"[.,;:]\s|\s\(|/")
 
 
 @cache
 def code_version() -> str:
-    """Return a hash of this package's code and word lists, to name the indexes that it builds."""
-    files = sorted(Path(__file__).parent.glob("*.*"))
+    """Return a hash of the code and word lists behind this package's indexes, to name them by."""
+    rules = (sys.modules[function.__module__] for function in (inflected, word_keys))
+    files = [*sorted(Path(__file__).parent.glob("*.*")), *(Path(str(m.__file__)) for m in rules)]
     return f"{crc32(b''.join(file.read_bytes() for file in files)):08x}"
 
 
-class _WordHashes(dict[str, int]):
-    """The hash of each word's key, worked out when the word is first met."""
-
-    def __init__(self, key: WordKey, punctuation: np.uint64) -> None:
-        self.key, self.punctuation = key, punctuation
-
-    def of(self, words: Sequence[str]) -> np.ndarray:
-        if len(self) > _REMEMBERED_WORDS:
-            self.clear()
-        if new := [*filterfalse(self.__contains__, set(words))]:
-            self.update(
-                zip(new, hash_words([self.key(word) for word in new]).tolist(), strict=True)
-            )
-            for word in new:
-                if word in FILLERS or word == "'":
-                    self[word] = int(SKIP)
-                elif not word[:1].isalnum():
-                    self[word] = int(self.punctuation if word else BARRIER)
-        return np.fromiter(map(self.__getitem__, words), np.uint64, len(words))
+@lru_cache(1)  # indexes with one key search a document in turn
+def _text_hashes(doc: Document, key: WordKey) -> np.ndarray:
+    """Hash the tokens' keys, passing over a short form as in "von Hippel-Lindau (VHL) disease"."""
+    words, hashes = doc.words, word_keys(key).of_text(doc.token_arrays.hashes, doc.words)
+    for at in (doc.token_arrays.hashes[:-2] == _bracket()).nonzero()[0].tolist():
+        if words[at + 2] == ")" and doc.text[doc.token_starts[at + 1]].isupper():
+            hashes[at : at + 3] = SKIP
+    return hashes
 
 
 @cache
-def _text_hashes(key: WordKey) -> _WordHashes:
-    return _WordHashes(key, BARRIER)
+def _bracket() -> np.uint64:
+    return hash_words(["("])[0]
 
 
 class _TermIndex:
@@ -65,16 +56,14 @@ class _TermIndex:
         arrays = lexicon.derived(f"{name}-{code_version()}", build)
         self._index, self._terms = PhraseIndex(arrays), arrays["terms"]
 
-    def _grouped(
-        self, firsts: np.ndarray, stops: np.ndarray, phrases: np.ndarray, taken: Taken
-    ) -> Found:
-        """Gather the terms of each match that does not lie within a surer one."""
+    def _grouped(self, firsts: np.ndarray, stops: np.ndarray, phrases: np.ndarray) -> Found:
+        """Gather the terms of each match."""
         found: dict[tuple[int, int], tuple[int, ...]] = {}
-        free = taken.leaves(firsts, stops)
-        columns = firsts[free].tolist(), stops[free].tolist(), self._terms[phrases[free]].tolist()
-        for first, stop, term in zip(*columns, strict=True):
-            found[first, stop] = (*found.get((first, stop), ()), term)
-        return ((first, stop, terms) for (first, stop), terms in found.items())
+        if len(phrases):
+            places = zip(firsts.tolist(), stops.tolist(), strict=True)
+            for place, term in zip(places, self._terms[phrases].tolist(), strict=True):
+                found[place] = (*found.get(place, ()), term)
+        return found
 
 
 class LooseIndex(_TermIndex):
@@ -91,36 +80,28 @@ class LooseIndex(_TermIndex):
         entries: Callable[[], Entries] | None = None,
     ) -> None:
         def build() -> Mapping[str, np.ndarray]:
-            keyed = _WordHashes(key, SKIP)
+            keyed = word_keys(key).of_names
             if entries is None:
                 (positions, bounds), terms = lexicon.term_words, np.arange(len(lexicon))
-                hashes = keyed.of(lexicon.words.to_pylist())[positions]
+                hashes = keyed(lexicon.words.to_pylist())[positions]
             else:
                 listed = list(entries())
-                hashes = keyed.of([word for words, _ in listed for word in words])
+                hashes = keyed([word for words, _ in listed for word in words])
                 bounds = np.cumsum([0, *(len(words) for words, _ in listed)])
                 terms = np.array([term for _, term in listed], np.int64)
             return {**PhraseIndex.build(hashes, bounds, ordered=False).arrays, "terms": terms}
 
         super().__init__(lexicon, name, build)
-        self._hashes = _text_hashes(key)
+        self._key = key
 
     def get(self, words: Sequence[str]) -> tuple[int, ...]:
         """Return the terms that consist of these folded words."""
-        return tuple(self._terms[self._index.get(self._hashes.of(words))].tolist())
+        phrases = self._index.get(word_keys(self._key).of_text(hash_words(words), words))
+        return tuple(map(self._terms.item, phrases))
 
     def find(self, doc: Document, taken: Taken) -> Found:
-        """Yield each match, passing over a short form as in "von Hippel-Lindau (VHL) disease"."""
-        words, hashes = doc.words, self._hashes.of(doc.words)
-        for at in (doc.token_arrays.hashes[:-2] == _bracket()).nonzero()[0].tolist():
-            if words[at + 2] == ")" and doc.text[doc.token_starts[at + 1]].isupper():
-                hashes[at : at + 3] = SKIP
-        return self._grouped(*self._index.find(hashes), taken)
-
-
-@cache
-def _bracket() -> np.uint64:
-    return hash_words(["("])[0]
+        """Return the matches that do not lie within a surer one."""
+        return self._grouped(*self._index.find(_text_hashes(doc, self._key), taken.reach))
 
 
 class GluedIndex(_TermIndex):
@@ -141,26 +122,46 @@ class GluedIndex(_TermIndex):
         super().__init__(lexicon, "glued", build)
 
     def find(self, doc: Document, taken: Taken) -> Found:
-        """Yield each token, and each run of up to three unspaced stretches, that spells a term."""
+        """Return each token, and each run of up to three unspaced stretches, that spells a term."""
         words, (starts, ends, _, _) = doc.words, doc.token_arrays
         letters = [*map(_letters, words)]
-        (content,) = np.fromiter(map(bool, letters), bool, len(words)).nonzero()
-        (spaces,) = (np.frombuffer(doc.text.encode("utf-32-le"), np.uint32) <= ord(" ")).nonzero()
-        stretch, is_edge = spaces.searchsorted(starts[content]), np.ones(len(content) + 1, bool)
-        is_edge[1:-1] = stretch[1:] != stretch[:-1]
-        opens, closes = content[is_edge[:-1]], content[is_edge[1:]]
-        firsts = np.concatenate([content, opens, opens[:-1], opens[:-2]])
-        stops = np.concatenate([content, closes, closes[1:], closes[2:]]) + 1
+        codes = np.frombuffer(doc.text.encode("utf-32-le"), np.uint32)
+        has_letters = np.frombuffer(bytes(map(bool, letters)), bool)
+        firsts, stops = _runs(codes, starts, has_letters, taken.reach).T
         runs, _, phrases = self._index.find(hash_words(letters, firsts, stops))
-        for first, stop, terms in self._grouped(firsts[runs], stops[runs], phrases, taken):
+        found = {}
+        for (first, stop), terms in self._grouped(firsts[runs], stops[runs], phrases).items():
             text = doc.text[starts[first] : ends[stop - 1]]
-            broken = _PAUSE.search(text) or text.count("(") != text.count(")")
-            plain = (
-                all(word and word not in FUNCTION_WORDS for word in words[first:stop])
-                or " " not in text
-            )
-            if len(text) > 4 and plain and not broken:
-                yield first, stop, tuple(dict.fromkeys(terms))
+            if len(text) <= 4 or _PAUSE.search(text) or text.count("(") != text.count(")"):
+                continue
+            if " " not in text or all(w and w not in FUNCTION_WORDS for w in words[first:stop]):
+                found[first, stop] = terms
+        return found
+
+
+@njit(cache=True)
+def _runs(
+    codes: np.ndarray, starts: np.ndarray, has_letters: np.ndarray, reach: np.ndarray
+) -> np.ndarray:
+    """Return the first and stop of the tokens, and the runs of whole stretches, beyond `reach`."""
+    (words,) = has_letters.nonzero()
+    spaced = np.ones(len(words) + 1, np.bool_)  # whether white space parts a word from the last
+    for at in range(1, len(words)):
+        gap = starts[words[at]] - 1
+        while gap > starts[words[at - 1]] and codes[gap] > _SPACE:
+            gap -= 1
+        spaced[at] = codes[gap] <= _SPACE
+    runs, count = np.empty(((_MOST_STRETCHES + 1) * len(words), 2), np.int64), 0
+    for at, first in enumerate(words):
+        stretches = 0
+        for last in range(at, len(words)):
+            if (last == at or spaced[last + 1]) and words[last] >= reach[first]:
+                runs[count, 0], runs[count, 1] = first, words[last] + 1
+                count += 1
+            stretches += spaced[last + 1]
+            if not spaced[at] or stretches == _MOST_STRETCHES:
+                break
+    return runs[:count]
 
 
 @lru_cache(_REMEMBERED_WORDS)

@@ -13,6 +13,8 @@ class LooserMatch(Judge):
     """Tries some ways of matching in turn, wherever the LFs that it reads found nothing sure."""
 
     family: str | None = "dictionary"
+    matches_names = True
+    alters_candidates = False
 
     #: Whether each way may match chemicals, which one ending tells apart.
     matches_chemicals: ClassVar[Sequence[bool]]
@@ -30,7 +32,7 @@ class LooserMatch(Judge):
         taken, senses_of = Taken(doc, candidates, 0.45), sense_finder(self.vocabulary).loose
         matches: dict[tuple[int, int], Senses] = {}
         for way, found in enumerate(self.find(doc, taken)):
-            for first, stop, terms in found:
+            for (first, stop), terms in found.items():
                 start, end = doc.token_starts[first], doc.token_ends[stop - 1]
                 if (start, end) in matches:
                     continue

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import takewhile
 
-from labeling_functions.lexical.english import FILLERS, FUNCTION_WORDS, everyday_words
-from labeling_functions.lexical.forms import derived
-from weaklink import Name, Vocabulary, words_of
+from labeling_functions.lexical.english import FUNCTION_WORDS, everyday_words
+from weaklink import FILLERS, RELATED, Name, Vocabulary, derived, words_of
 
 #: CUIs with their scores, best first.
 Senses = tuple[tuple[str, float], ...]
@@ -19,7 +18,7 @@ EVERYDAY = 4.0
 _REMEMBERED = 100_000
 _LONGEST_ACRONYM = 6
 _MOST_LOOSE_SENSES = 3
-_RUNNER_UP, _RELATED = 0.3, 0.7
+_RUNNER_UP, _INEXACT = 0.3, 0.7
 _OTHER_HEAD = 0.3
 _AFTER_THE_HEAD = frozenset((",", "of", "in", "to", "with"))
 _CAPITALS = re.compile(r"\b[A-Z]{3,}\b")
@@ -31,6 +30,7 @@ class SenseFinder:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary, self.lexicon = vocabulary, vocabulary.lexicon
+        self.plain = lru_cache(_REMEMBERED)(self._plain)
         self.exact = lru_cache(_REMEMBERED)(self._exact)
         self.loose = lru_cache(_REMEMBERED)(self._loose)
 
@@ -48,12 +48,17 @@ class SenseFinder:
     def is_acronym(self, name: Name) -> bool:
         """Say whether a name is a short form, whose capitals are part of it."""
         text = name.text
-        letters = sum(map(str.isalpha, text))
+        letters = len(text) if text.isalpha() else sum(map(str.isalpha, text))
         if letters <= 2 or text.lower() in FUNCTION_WORDS:
             return True
         if letters > _LONGEST_ACRONYM or 2 * sum(map(str.isupper, text)) <= letters:
             return False
         return letters == 3 or name.source not in self._shouting_sources
+
+    def _plain(self, term: int) -> Senses:
+        """Return the senses that a term has however it is written: none if it can be an acronym."""
+        names = self.lexicon.names(term)
+        return () if any(map(self.is_acronym, names)) else self.rank(names)
 
     def _exact(self, term: int, written: str) -> Senses:
         """Return the senses of a term that a text has as `written`."""
@@ -117,22 +122,25 @@ class SenseFinder:
         A concept is likelier if the name is its preferred one, if more sources give it the name,
         and if it has many names, as concepts in common use do.
         """
-        backing: dict[str, set[str]] = defaultdict(set)
-        for name in names:
-            backing[name.cui].add(name.source)
-        preferred = {name.cui for name in names if name.preferred}
-        exact = {cui: sum(not s.endswith(":related") for s in backing[cui]) for cui in backing}
+        backing: dict[str, set[str]] = {}
+        preferred = set()
+        for cui, _, source, is_preferred in names:
+            sources = backing.setdefault(cui, set())
+            if not source.endswith(RELATED):
+                sources.add(source)
+            if is_preferred:
+                preferred.add(cui)
 
         def standing(cui: str) -> tuple[float, str]:
             concept = self.vocabulary.concept(cui)
             renown = (concept.name_count if concept else 0) ** 0.5 / 2
-            return -(2 * (cui in preferred) + exact[cui] + renown), cui
+            return -(2 * (cui in preferred) + len(backing[cui]) + renown), cui
 
-        ranked = sorted(backing, key=standing) if len(backing) > 1 else list(backing)
-        return tuple(
-            (cui, score * (_RUNNER_UP if place else 1) * (1 if exact[cui] else _RELATED))
-            for place, cui in enumerate(ranked)
-        )
+        senses: list[tuple[str, float]] = []
+        for cui in sorted(backing, key=standing) if len(backing) > 1 else backing:
+            placed = score * (_RUNNER_UP if senses else 1)
+            senses.append((cui, placed if backing[cui] else placed * _INEXACT))
+        return tuple(senses)
 
 
 def is_symbol(text: str) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from labeling_functions.lexical.english import (
+    ADJECTIVE,
     CATEGORIES,
     DROPPABLE_HEADS,
     FUNCTION_WORDS,
@@ -12,10 +13,9 @@ from labeling_functions.lexical.english import (
     SALTS,
     everyday_words,
 )
-from labeling_functions.lexical.forms import ADJECTIVE, inflected
 from labeling_functions.lexical.loose import Entries
 from labeling_functions.lexical.senses import EVERYDAY
-from weaklink import BARRIER, Lexicon, PhraseIndex, Vocabulary, hash_words
+from weaklink import BARRIER, Lexicon, PhraseIndex, Vocabulary, hash_words, inflected
 
 _LONGEST = 5
 _END = -1

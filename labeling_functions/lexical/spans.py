@@ -12,14 +12,26 @@ from weaklink import Candidate, Document, Vote
 Matches = Mapping[tuple[int, int], Senses]
 
 
+def votes_for(matches: Matches) -> Iterator[Vote]:
+    """Vote for each sense of each match."""
+    for place, senses in matches.items():
+        spans = (place,)
+        for cui, score in senses:
+            yield Vote(spans, cui, False, score)
+
+
 def outermost_votes(doc: Document, matches: Matches) -> Iterator[Vote]:
     """Vote for each match that lies within one sentence and not inside another match."""
-    reached, has_lines = -1, "\n" in doc.text or "\r" in doc.text
+    kept, reached, lines = {}, -1, has_lines(doc)
     for place in sorted(sorted(matches, reverse=True), key=itemgetter(0)):  # the longest first
-        if place[1] > reached and not (has_lines and crosses_sentences(doc, *place)):
-            reached, spans = place[1], (place,)
-            for cui, score in matches[place]:
-                yield Vote(spans, cui, False, score)
+        if place[1] > reached and not (lines and crosses_sentences(doc, *place)):
+            kept[place], reached = matches[place], place[1]
+    return votes_for(kept)
+
+
+def has_lines(doc: Document) -> bool:
+    """Say whether a document has a line break, without which nothing `crosses_sentences`."""
+    return "\n" in doc.text or "\r" in doc.text
 
 
 def crosses_sentences(doc: Document, start: int, end: int) -> bool:
@@ -30,20 +42,25 @@ def crosses_sentences(doc: Document, start: int, end: int) -> bool:
 
 
 class Taken:
-    """The stretches of a document that surer LFs have matched already."""
+    """The stretches of a document that surer LFs have matched already.
+
+    Attributes
+    ----------
+    reach
+        For each token, the furthest stop of the matches that start at it or before it.
+    """
 
     def __init__(
         self, doc: Document, candidates: Iterable[Candidate], minimum_score: float
     ) -> None:
-        reach = [0] * len(doc.token_starts)  # how far a match that holds each token goes on
-        for candidate in candidates:
+        reach, furthest = np.zeros(len(doc.token_starts) + 1, np.int64), 0
+        for candidate in candidates:  # in text order
             if candidate.score >= minimum_score and len(candidate.span.fragments) == 1:
                 tokens = candidate.span.token_range
-                for token in tokens:
-                    if reach[token] < tokens.stop:
-                        reach[token] = tokens.stop
-        self._reach = np.fromiter(reach, np.int64, len(reach))
+                if tokens.stop > furthest:
+                    reach[tokens.start] = furthest = tokens.stop
+        self.reach = np.maximum.accumulate(reach)
 
-    def leaves(self, firsts: np.ndarray | int, stops: np.ndarray | int) -> np.ndarray:
-        """Say of each run of tokens whether it lies within no match."""
-        return self._reach[firsts] < stops
+    def leaves(self, first: int, stop: int) -> bool:
+        """Say whether a run of tokens lies within no match."""
+        return self.reach[first] < stop

@@ -11,10 +11,9 @@ from itertools import combinations
 
 import numpy as np
 
-from labeling_functions.lexical.english import AFFLICTIONS, FILLERS, INHERITANCE
-from labeling_functions.lexical.forms import derived
+from labeling_functions.lexical.english import AFFLICTIONS, INHERITANCE
 from labeling_functions.lexical.loose import LooseIndex, code_version
-from weaklink import Lexicon, hash_words
+from weaklink import FILLERS, Lexicon, derived, hash_words
 
 _FEWEST_CONCEPTS = 3
 _LEAST_SHARE = 0.2  # of the rarer word's concepts

@@ -26,6 +26,22 @@ def test_a_judge_accepts_rejects_or_abstains(clinic):
     assert vetoed(clinic, "mine") == [("cold", False), ("pain", True)]
 
 
+def test_what_a_judge_does_to_its_candidates_reaches_no_other(clinic):
+    code = """
+        from weaklink import judge
+
+        @judge
+        def first(candidate):
+            candidate.votes.clear()
+
+        @judge
+        def second(candidate):
+            return bool(candidate.votes) if candidate.text == "cold" else None
+    """
+    clinic.write("lfs/mine.py", code)
+    assert vetoed(clinic, "second") == [("cold", False)]
+
+
 def test_snorkel_lfs_judge_candidates_unchanged(clinic):
     code = """
         from snorkel.labeling import LabelingFunction, labeling_function

@@ -140,6 +140,23 @@ def test_sources_are_a_bounded_number_of_voters(make_clinic):
     ]
 
 
+@pytest.mark.parametrize(("declared", "backed"), [(True, ["Fever"] * 2), (False, [])])
+def test_sources_have_a_say_on_the_lfs_that_match_names(make_clinic, declared, backed):
+    clinic = make_clinic(["Fever."], "[sources]")
+    clinic.write("vocabulary.csv", "cui,name,tui,source\nC1,fever,T184,A\nC1,fever,T184,B")
+    code = f"""
+        from weaklink import LabelingFunction
+
+        class Mine(LabelingFunction):
+            matches_names = {declared}
+
+            def label(self, doc):
+                return [span.vote("C1") for span in doc.find("Fever")]
+    """
+    clinic.write("lfs/mine.py", code)
+    assert weaklink.read_votes(clinic).query("lf != 'mine'")["text"].tolist() == backed
+
+
 def test_a_concept_with_several_types_stands_for_a_selected_one(tmp_path):
     (names := tmp_path / "names.csv").write_text(
         "cui,name,tui\nC1,cleft lip,T017\nC1,cleft lip,T047\n"

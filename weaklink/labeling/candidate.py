@@ -2,14 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import repeat
+from dataclasses import dataclass
 
 from weaklink.text.claims import Fragments, Vote
 from weaklink.text.document import Document, Span
 
 
-@dataclass(slots=True, repr=False)
+@dataclass(slots=True, repr=False, init=False)
 class Candidate:
     """A span with a CUI that some LF proposed.
 
@@ -25,15 +24,22 @@ class Candidate:
 
     span: Span
     cui: str
-    votes: dict[str, float] = field(default_factory=dict)
-    vetoes: dict[str, float] = field(default_factory=dict)
-    text: str = field(init=False)
-    score: float = field(init=False)
+    votes: dict[str, float]
+    vetoes: dict[str, float]
+    text: str
+    score: float
 
-    def __post_init__(self) -> None:
-        self.text, self.score = self.span.text, max(self.votes.values()) if self.votes else 1.0
-        if self.vetoes:
-            self.score *= 1 - max(self.vetoes.values())
+    def __init__(
+        self,
+        span: Span,
+        cui: str,
+        votes: dict[str, float] | None = None,
+        vetoes: dict[str, float] | None = None,
+    ) -> None:
+        self.span, self.cui, self.votes, self.vetoes = span, cui, votes or {}, vetoes or {}
+        self.text, self.score = span.text, max(votes.values()) if votes else 1.0
+        if vetoes:
+            self.score *= 1 - max(vetoes.values())
 
     def __repr__(self) -> str:
         return f"Candidate({self.span!r}, {self.cui!r})"
@@ -77,45 +83,43 @@ class BatchVotes(dict[str, Sequence[list[Vote] | None]]):
     def candidates(self, lfs: Sequence[str]) -> list[list[Candidate]]:
         """Return the candidates that some LFs propose in each document, in text order."""
         for lf in set(lfs) - set(self._vetoes):
-            casts = [cast or [] for cast in self[lf]]
-            self._proposed[frozenset([lf])] = [*map(_proposals, repeat(lf), self.docs, casts)]
-            self._vetoes[lf] = [[vote for vote in cast if vote.veto] for cast in casts]
+            self._vetoes[lf] = [[vote for vote in cast or () if vote.veto] for cast in self[lf]]
         if (wanted := frozenset(lfs)) not in self._candidates:
+            vetoing = [lf for lf in lfs if any(self._vetoes[lf])]
             self._candidates[wanted] = [
-                _with_vetoes(proposed, {lf: self._vetoes[lf][at] for lf in lfs})
+                _with_vetoes(proposed, {lf: self._vetoes[lf][at] for lf in vetoing})
                 for at, proposed in enumerate(self._proposed_by(lfs))
             ]
         return self._candidates[wanted]
 
     def _proposed_by(self, lfs: Sequence[str]) -> list[_Proposed]:
-        sizes = {lf: sum(map(len, self._proposed[frozenset([lf])])) for lf in lfs}
+        sizes = {lf: sum(map(len, filter(None, self[lf]))) for lf in lfs}
         at_hand = (known for known in self._proposed if known <= sizes.keys())
         most = max(at_hand, key=lambda known: sum(sizes[lf] for lf in known))
         merged = [*map(dict.copy, self._proposed[most])]
         for lf in (lf for lf in lfs if lf not in most):
-            for held, own in zip(merged, self._proposed[frozenset([lf])], strict=True):
-                for key, new in own.items():
-                    if (old := held.setdefault(key, new)) is not new:
-                        held[key] = Candidate(old.span, old.cui, old.votes | new.votes, {})
+            for held, doc, cast in zip(merged, self.docs, self[lf], strict=True):
+                if cast:
+                    _add_proposals(held, lf, doc, cast)
         self._proposed[frozenset(lfs)] = merged
         return merged
 
 
-def _proposals(lf: str, doc: Document, votes: Sequence[Vote]) -> _Proposed:
-    return {
-        (*spans[0], spans[1:], cui): Candidate(
-            Span(doc, spans), cui, {lf: score if link is None else score * link}, {}
-        )
-        for spans, cui, veto, score, _, _, link in votes
-        if spans and cui and not veto
-    }
+def _add_proposals(held: _Proposed, lf: str, doc: Document, votes: Sequence[Vote]) -> None:
+    for spans, cui, veto, score, _, _, link in votes:
+        if spans and cui and not veto:
+            key, own = (*spans[0], spans[1:], cui), {lf: score if link is None else score * link}
+            if old := held.get(key):
+                held[key] = Candidate(old.span, cui, old.votes | own)
+            else:
+                held[key] = Candidate(Span(doc, spans), cui, own)
 
 
 def _with_vetoes(proposed: _Proposed, vetoes: Mapping[str, Sequence[Vote]]) -> list[Candidate]:
     keys = sorted(proposed)
     candidates = [*map(proposed.__getitem__, keys)]
     for lf, cast in vetoes.items():
-        for spans, cui, _, score, *_ in cast:
+        for spans, cui, _, score, _, _, _ in cast:
             at = bisect_left(keys, (*spans[0], spans[1:])) if spans else len(keys)
             while at < len(keys) and (held := candidates[at]).span.fragments == spans:
                 if cui in (None, held.cui):

@@ -125,9 +125,10 @@ class Caster:
             links = self._link(Span(doc, vote.spans).text, vote.semantic_type) or {CUI_LESS: 1.0}
             yield from (vote._replace(cui=cui, link=fit) for cui, fit in links.items())
             return
-        vocabulary = self.lf.vocabulary
-        cui = vocabulary.current(vote.cui if vocabulary.concept(vote.cui) else bare_cui(vote.cui))
-        if cui in vocabulary or cui == CUI_LESS:
+        vocabulary, cui = self.lf.vocabulary, vote.cui
+        if not (is_current := cui in vocabulary) and not vocabulary.concept(cui):
+            cui = vocabulary.current(bare_cui(cui))
+        if is_current or cui in vocabulary or cui == CUI_LESS:
             self._accepted.add(cui)
             yield vote if cui == vote.cui else vote._replace(cui=cui)
         elif vocabulary.concept(cui):

@@ -52,6 +52,8 @@ class LabelingFunction(BaseModel):
     #: Whether its CUIs come from another system. Those that the vocabulary lacks are then
     #: counted and reported, where otherwise they are an error.
     foreign_ids: ClassVar[bool] = False
+    #: Whether its votes are matches of the vocabulary's names, on which the sources have a say.
+    matches_names: ClassVar[bool] = False
     #: If set, cached votes are keyed on this and not on the code, so they outlive upgrades.
     version: ClassVar[str | None] = None
 
@@ -103,6 +105,19 @@ class Judge(LabelingFunction):
     """
 
     reads: tuple[str, ...] = ()
+
+    #: Whether it may change its candidates, or their list. If not, it shares them, which is faster.
+    alters_candidates: ClassVar[bool] = True
+
+    def among(self, name_matchers: Iterable[str]) -> Self:
+        """Say which of the LFs that it reads declare `matches_names`, as a project does."""
+        self.__dict__["name_matchers"] = frozenset(name_matchers)
+        return self
+
+    @cached_property
+    def name_matchers(self) -> frozenset[str]:
+        """The LFs that `among` named."""
+        return frozenset()
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterable[Vote] | None:
         """Return the votes on a document's candidates, which come in text order."""

@@ -42,7 +42,7 @@ class Node:
     @cached_property
     def key(self) -> str:
         """Changes whenever the LF's votes on the same text and candidates could."""
-        return digest(*self.fingerprint[:2], self._graph.vocabulary.digest)
+        return digest(*self.fingerprint[:2], self._graph.vocabulary.digest, self._name_matchers)
 
     @cached_property
     def reads(self) -> list[str]:
@@ -52,6 +52,10 @@ class Node:
         if self.lf.reads:
             return self._named("reads")
         return [name for name, node in self._graph.nodes.items() if node.proposes]
+
+    @property
+    def _name_matchers(self) -> list[str]:
+        return [name for name in self.reads if self._graph.nodes[name].lf.matches_names]
 
     @cached_property
     def teachers(self) -> list[str]:
@@ -79,9 +83,10 @@ class Node:
         state = states.get(self.name)
         if state not in self._casters:
             lf = self.lf.fitted(state) if isinstance(self.lf, Fitted) and state else self.lf
+            lf = lf.among(self._name_matchers) if isinstance(lf, Judge) else lf
             self._casters = {state: Caster(lf, self._graph.time_limit)}
-        is_built_in = type(self.lf).__module__.startswith("labeling_functions.")
-        candidates = (batch if is_built_in else batch.unshared()).candidates(self.reads)
+        alters = isinstance(self.lf, Judge) and self.lf.alters_candidates
+        candidates = (batch.unshared() if alters else batch).candidates(self.reads)
         with self.watched():
             cast = self._casters[state].cast(batch.docs, candidates)
         batch[self.name] = cast.votes

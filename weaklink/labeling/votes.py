@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 
 from weaklink.errors import ConfigError
@@ -84,23 +86,29 @@ def spans_from(start: int, end: int, fragments: str | None) -> Fragments:
 
 def to_table(lf: str, docs: Sequence[Document], votes: Sequence[list[Vote] | None]) -> pa.Table:
     """Tabulate one LF's votes, given as a list a document."""
-    rows = [
-        (
-            lf,
-            doc.id,
-            *span_columns(spans),
-            doc.text[spans[0][0] : spans[0][1]] if len(spans) == 1 else Span(doc, spans).text,
-            cui,
-            veto,
-            score,
-            link,
-            semantic_type,
-            *attributes[:3],
-        )
-        for doc, cast in zip(docs, votes, strict=True)
-        for spans, cui, veto, score, semantic_type, attributes, link in cast or ()
+    casts = [cast or () for cast in votes]
+    if not any(casts):
+        return SCHEMA.empty_table()
+    spans, cui, veto, score, kind, attributes, link = _columns(chain(*casts), len(Vote._fields))
+    owners = np.arange(len(docs)).repeat([*map(len, casts)])
+    texts = [
+        doc.text[own[0][0] : own[0][1]] if len(own := vote.spans) == 1 else Span(doc, own).text
+        for doc, cast in zip(docs, casts, strict=True)
+        for vote in cast
     ]
-    return pa.table(list(zip(*rows, strict=True)), schema=SCHEMA) if rows else SCHEMA.empty_table()
+    context: list[Any] = [pa.nulls(len(spans))] * 3
+    if attributes.count(NOT_ASSESSED) < len(attributes):
+        context = _columns(attributes, len(Attributes._fields))[:3]
+    voter, doc_id = pa.repeat(lf, len(spans)), pa.array([doc.id for doc in docs]).take(owners)
+    places = _columns(map(span_columns, spans), 3)
+    columns = [voter, doc_id, *places, texts, cui, veto, score, link, kind, *context]
+    return pa.table(columns, schema=SCHEMA)
+
+
+def _columns(rows: Iterable[tuple[Any, ...]], width: int) -> list[list[Any]]:
+    """Transpose many short rows, several times faster than `zip(*rows)` does."""
+    cells = [*chain.from_iterable(rows)]
+    return [cells[column::width] for column in range(width)]
 
 
 def from_table(table: pa.Table) -> dict[str, list[Vote]]:

@@ -1,7 +1,6 @@
 """Sentence boundaries for clinical text: prose, lists, headers and hard-wrapped lines."""
 
 import re
-from functools import lru_cache
 
 _NEVER_FINAL = frozenset(
     "dr drs mr mrs ms prof st vs v e.g i.e eg ie cf al approx fig figs pt dx hx var sp spp".split()
@@ -52,10 +51,8 @@ def _ends_sentence(text: str, start: int, gap: re.Match[str]) -> bool:
     )
 
 
-@lru_cache(maxsize=50_000)
 def _is_full_stop(before: str, capital_follows: bool) -> bool:
-    match = _LAST_WORD.search(before)
-    word = match.group() if match else ""
+    word = before if before.isalpha() and before.isascii() else "".join(_LAST_WORD.findall(before))
     if word.lower() in _NEVER_FINAL and not word.isupper():
         return False
     abbreviated = "." in word or len(word) == 1 or word.lower() == "no"

@@ -6,6 +6,7 @@ mask is one token that equals no word.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -41,6 +42,10 @@ def tokenize(text: str) -> Tokens:
     return Tokens(*_scan(codes))
 
 
+#: `tokenize` for a name or a mention, which is often split several times in a row.
+tokenize_name = lru_cache(4)(tokenize)
+
+
 def tokenize_all(texts: Sequence[str]) -> tuple[str, Tokens, np.ndarray]:
     """Tokenise many short texts at once.
 
@@ -59,9 +64,10 @@ def words_of(text: str, tokens: Tokens | None = None) -> list[str]:
     >>> words_of("Crohn's-like colitis, per [**Name 12**].")
     ['crohn', 'like', 'colitis', ',', 'per', '', '.']
     """
-    starts, ends, kinds, _ = tokens or tokenize(text)
+    starts, ends, kinds, _ = tokens or tokenize_name(text)
     folded = fold(text)
-    ends = np.where(kinds == MASK, starts, ends)
+    if MASK in kinds.tobytes():
+        ends = np.where(kinds == MASK, starts, ends)
     words = [folded[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
     return words if folded.isascii() else [w if w.isascii() else spell(w) for w in words]
 

@@ -6,6 +6,7 @@ The index is a cache, so a folder that is incomplete or damaged is built again.
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,9 @@ from weaklink.files.store import (
     write_json,
 )
 from weaklink.time_limit import off_the_clock
+
+#: How many answers of one kind an open vocabulary keeps.
+REMEMBERED_ROWS = 200_000
 
 _CONTENTS = "contents.json"
 _SIGNPOST_EVERY = 64  # rows; a list of these keys spares a search most of its reads
@@ -117,19 +121,23 @@ def cell_reader(column: pa.Array) -> Callable[[int], Any]:
 
 
 class SortedRows:
-    """Finds the rows of a mapped table by its first column, by which it is sorted."""
+    """Reads the rows of a mapped table by its first column, by which it is sorted."""
 
     def __init__(self, table: pa.Table) -> None:
-        self._cells = [cell_reader(column.chunk(0)) for column in table.columns]
-        self._rows = range(len(table))
-        self._signposts = [*map(self._cells[0], self._rows[::_SIGNPOST_EVERY])]
+        self._cells = {name: cell_reader(table[name].chunk(0)) for name in table.column_names}
+        self._key, self._rows = self._cells[table.column_names[0]], range(len(table))
+        self._signposts = [*map(self._key, self._rows[::_SIGNPOST_EVERY])]
+        #: Returns the number of the row with a key, if there is one.
+        self.find = lru_cache(REMEMBERED_ROWS)(self._find)
 
-    def get(self, key: str) -> list[Any] | None:
-        """Return the row with this key, if there is one."""
+    def _find(self, key: str) -> int | None:
         first = (bisect_right(self._signposts, key) - 1) * _SIGNPOST_EVERY
         if first < 0:
             return None
         stop = min(first + _SIGNPOST_EVERY, len(self._rows))
-        row = bisect_right(self._rows, key, first, stop, key=self._cells[0]) - 1
-        found = [cell(row) for cell in self._cells]
-        return found if found[0] == key else None
+        row = bisect_right(self._rows, key, first, stop, key=self._key) - 1
+        return row if self._key(row) == key else None
+
+    def get(self, key: str, column: str) -> Any:
+        """Return a cell of the row with this key, or None if there is no such row."""
+        return None if (row := self.find(key)) is None else self._cells[column](row)

@@ -11,10 +11,14 @@ import pyarrow as pa
 from weaklink.matching.phrases import PhraseIndex
 from weaklink.matching.simstring import SimStringIndex
 from weaklink.progress import progress
-from weaklink.text.tokens import tokenize
-from weaklink.vocabulary.index_files import cached_arrays, cell_reader, map_arrays, map_table
-
-_REMEMBERED_TERMS = 200_000
+from weaklink.text.tokens import tokenize_name
+from weaklink.vocabulary.index_files import (
+    REMEMBERED_ROWS,
+    cached_arrays,
+    cell_reader,
+    map_arrays,
+    map_table,
+)
 
 
 class Name(NamedTuple):
@@ -36,9 +40,9 @@ class Lexicon:
         self._folder = folder
         self._arrays = map_arrays(folder)
         self.exact = PhraseIndex(self._arrays)
-        self.names: Callable[[int], tuple[Name, ...]] = lru_cache(_REMEMBERED_TERMS)(self._names)
+        self.names: Callable[[int], tuple[Name, ...]] = lru_cache(REMEMBERED_ROWS)(self._names)
         #: Returns the names that are some text, but for case, accents and hyphens.
-        self.lookup = lru_cache(_REMEMBERED_TERMS)(self._lookup)
+        self.lookup = lru_cache(REMEMBERED_ROWS)(self._lookup)
 
     def __len__(self) -> int:
         return len(self._arrays["term_names"]) - 1
@@ -77,7 +81,7 @@ class Lexicon:
         return cell_reader(self.words)
 
     def _lookup(self, text: str) -> tuple[Name, ...]:
-        terms = self.exact.get(tokenize(text).hashes)
+        terms = self.exact.get(tokenize_name(text).hashes)
         return self.names(terms[0]) if terms else ()
 
     def term_cuis(self) -> pa.Array:
@@ -131,7 +135,8 @@ class Lexicon:
         """
 
         def announced() -> Mapping[str, np.ndarray]:
-            with progress(f"Indexing the vocabulary, once: {name.rsplit('-', 1)[0]}"):
+            names = "the other types' names" if self._folder.name == "others" else "the vocabulary"
+            with progress(f"Indexing {names}, once: {name.rsplit('-', 1)[0]}"):
                 return build()
 
         return cached_arrays(self._folder / "derived" / name, announced)

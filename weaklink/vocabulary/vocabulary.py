@@ -1,7 +1,7 @@
 """`Vocabulary`: the concepts that a project can link to."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,27 +14,28 @@ from weaklink.progress import progress
 from weaklink.settings import validated
 from weaklink.text.claims import CUI_LESS, bare_cui
 from weaklink.text.tokens import normalize
-from weaklink.vocabulary.index_files import SortedRows, built_once, cache_folder, map_table
+from weaklink.vocabulary.index_files import (
+    REMEMBERED_ROWS,
+    SortedRows,
+    built_once,
+    cache_folder,
+    map_table,
+)
 from weaklink.vocabulary.lexicon import Lexicon
 from weaklink.vocabulary.options import VocabularyOptions
 from weaklink.vocabulary.semantic_types import SEMANTIC_TYPES, expand_types
 from weaklink.vocabulary.source_files import vocabulary_files
 
 _INDEX_LAYOUT = 5  # raise it when the readers, the tokeniser or the index files change
-_REMEMBERED_CONCEPTS = 200_000
 _LINK_THRESHOLD = 0.75
 
 
 class Concept(NamedTuple):
-    """What the vocabulary holds on one CUI, besides its other names."""
+    """A CUI that the vocabulary knows."""
 
     cui: str
-    name: str
     selected: bool  # whether it passes the type and CUI filters
     name_count: int  # common concepts have many names
-    types: list[str]
-    parents: list[str]
-    children: list[str]
 
 
 class Vocabulary:
@@ -45,12 +46,19 @@ class Vocabulary:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.concept: Callable[[str], Concept | None] = lru_cache(_REMEMBERED_CONCEPTS)(self._find)
-        self.current: Callable[[str], str] = lru_cache(_REMEMBERED_CONCEPTS)(self._current)
+        remembered = lru_cache(REMEMBERED_ROWS)
+        #: Returns the concept with a CUI, also one that the filters leave out.
+        self.concept = remembered(self._concept)
+        #: Returns the CUI that has replaced a retired one, and any other as it is.
+        self.current = remembered(self._current)
         #: Returns the one type that stands for a concept in tables and exports.
-        self.semantic_type = lru_cache(_REMEMBERED_CONCEPTS)(self._semantic_type)
+        self.semantic_type = remembered(self._semantic_type)
         #: Returns the group of a concept's `semantic_type`, such as "DISO" or "CHEM".
-        self.semantic_group = lru_cache(_REMEMBERED_CONCEPTS)(self._semantic_group)
+        self.semantic_group = remembered(self._semantic_group)
+        #: Returns the concepts directly above one.
+        self.parents = remembered(partial(self._listed, "parents"))
+        #: Returns the concepts directly below one.
+        self.children = remembered(partial(self._listed, "children"))
 
     @classmethod
     def load(
@@ -88,8 +96,7 @@ class Vocabulary:
         return self._summary["concepts"]
 
     def __contains__(self, cui: str) -> bool:
-        concept = self.concept(cui)
-        return concept is not None and concept.selected
+        return bool(self._concept_rows.get(cui, "selected"))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.concepts["cui"].filter(self.concepts["selected"]).to_pylist())
@@ -125,7 +132,7 @@ class Vocabulary:
 
     @cached_property
     def concepts(self) -> pa.Table:
-        """Every concept, with the columns of `Concept`, ordered by CUI."""
+        """Every concept, ordered by CUI: `Concept`'s columns, name, types, parents and children."""
         return map_table(self.folder / "concepts.arrow")
 
     @cached_property
@@ -138,31 +145,34 @@ class Vocabulary:
 
     @cached_property
     def _concept_rows(self) -> SortedRows:
-        return SortedRows(self.concepts.select(Concept._fields))
+        return SortedRows(self.concepts)
 
     @cached_property
     def _merged_rows(self) -> SortedRows:
         return SortedRows(self._merged.select(["old", "new"]))
 
-    def _find(self, cui: str) -> Concept | None:
-        row = self._concept_rows.get(cui)
-        return Concept._make(row) if row else None
+    def _concept(self, cui: str) -> Concept | None:
+        rows = self._concept_rows
+        count = rows.get(cui, "name_count")
+        return None if count is None else Concept(cui, rows.get(cui, "selected"), count)
 
     def _current(self, cui: str) -> str:
-        row = None if self.concept(cui) else self._merged_rows.get(cui)
-        return row[1] if row else cui
+        return cui if self.concept(cui) else self._merged_rows.get(cui, "new") or cui
+
+    def _listed(self, column: str, cui: str) -> list[str]:
+        return self._concept_rows.get(cui, column) or []
 
     def name(self, cui: str) -> str | None:
         """Return the concept's preferred name."""
-        return concept.name if (concept := self.concept(cui)) else None
+        return self._concept_rows.get(cui, "name")
 
     def types(self, cui: str) -> list[str]:
         """Return the concept's semantic types, as TUIs."""
-        return concept.types if (concept := self.concept(cui)) else []
+        return self._listed("types", cui)
 
     def _semantic_type(self, cui: str) -> str | None:
-        types = self.types(cui)
-        return min(set(types).intersection(self._summary["selected_types"]) or types, default=None)
+        types, selected = self.types(cui), self._summary["selected_types"]
+        return min([tui for tui in types if tui in selected] or types, default=None)
 
     def _semantic_group(self, cui: str) -> str | None:
         known = SEMANTIC_TYPES.get(self.semantic_type(cui) or "")
@@ -177,14 +187,6 @@ class Vocabulary:
         """Return the concepts, filtered out or not, that have one of these TUIs or groups."""
         wanted, columns = _expanded(types), self.concepts.select(["cui", "types"]).to_pydict()
         return {cui for cui, own in zip(*columns.values(), strict=True) if wanted.intersection(own)}
-
-    def parents(self, cui: str) -> list[str]:
-        """Return the concepts directly above this one."""
-        return concept.parents if (concept := self.concept(cui)) else []
-
-    def children(self, cui: str) -> list[str]:
-        """Return the concepts directly below this one."""
-        return concept.children if (concept := self.concept(cui)) else []
 
     def ancestors(self, cui: str) -> set[str]:
         """Return all concepts above this one."""

@@ -1,16 +1,17 @@
-"""Keys under which the forms of a word are one word. A key need not be a word itself."""
+"""Keys under which the forms of a word are one word. A key need not be a word itself.
+
+Saved end models hold hashes of these keys. After a change to any rule they would silently miss
+names, so such a change must raise the version of their format.
+"""
 
 import re
 from functools import lru_cache
 
-from labeling_functions.lexical.english import DIGITS
-
 _REMEMBERED = 500_000
 _LONGEST_PLURAL_ENDING = 4
-
-
-#: How an adjective or a participle ends.
-ADJECTIVE = re.compile(r"..(?:ic|ive|ous|al|ar|ary|ed|ing|ent|ant|ian|ile|ese|oid)$")
+_ROMAN = "i ii iii iv v vi vii viii ix".split()
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth".split()
+_DIGITS = {word: str(at) for words in (_ROMAN, _ORDINALS) for at, word in enumerate(words, 1)}
 
 
 def _rules(*pairs: str) -> list[tuple[re.Pattern[str], str]]:
@@ -58,8 +59,8 @@ def inflected(word: str) -> str:
     >>> [inflected(word) for word in ("tumours", "anaemias", "stenoses", "emboli", "iii")]
     ['tumor', 'anemia', 'stenosis', 'embolus', '3']
     """
-    if len(word) < 4 or not word.isalpha() or word in DIGITS:
-        return DIGITS.get(word, word)
+    if len(word) < 4 or not word.isalpha() or word in _DIGITS:
+        return _DIGITS.get(word, word)
     is_plural = _ANY_PLURAL.search(word, len(word) - _LONGEST_PLURAL_ENDING)
     for ending, replacement in _PLURALS if is_plural else ():
         word, found = ending.subn(replacement, word)
