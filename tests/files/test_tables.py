@@ -128,7 +128,7 @@ def test_a_cell_too_long_for_excel_is_not_cut(tmp_path):
     assert not [*tmp_path.iterdir()]
 
 
-AWKWARD = [*"'=-\",;|\t\r\n \x0c\0é#", "_x000D_", "_x005F_", "x005F_", "007"]
+AWKWARD = [*"'=-\",;|\t\r\n \x0c\x01é#", "_x000D_", "_x005F_", "x005F_", "007"]
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.xlsx"])
@@ -139,3 +139,14 @@ def test_sheets_round_trip(tmp_path_factory, name, cells):
     path = tmp_path_factory.getbasetemp() / name
     write_sheet(path, ["id", "name"], [[*row.values()] for row in rows])
     assert read(path) == rows
+
+
+@pytest.mark.parametrize("name", ["a.xls", "a.parquet", "a.jsonl"])
+def test_no_sheet_is_written_under_another_formats_name(tmp_path, name):
+    with pytest.raises(InputError, match=r"\.csv or \.xlsx"):
+        write_sheet(tmp_path / name, ["id"], [["1"]])
+
+
+def test_a_nul_is_written_as_a_space_so_that_the_sheet_can_be_read(tmp_path):
+    write_sheet(tmp_path / "a.csv", ["id", "name"], [["1", "a\0b"]])
+    assert read(tmp_path / "a.csv") == [{"id": "1", "name": "a b"}]

@@ -1,4 +1,5 @@
 import gzip
+import os
 import zipfile
 
 import pytest
@@ -66,3 +67,20 @@ def test_a_zip_bomb_is_refused_unread(tmp_path, monkeypatch):
         archive.writestr("a", b"a" * 10**6)
     with zipfile.ZipFile(path) as archive, pytest.raises(InputError, match="unpacks to over"):
         check_zip(path, archive)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("read", [read_note, lambda *given: next(read_lines(*given))[1]])
+def test_wide_text_without_a_byte_order_mark_must_be_named(tmp_path, encoding, read):
+    (path := tmp_path / "a.txt").write_bytes("Has a fever".encode(encoding))
+    with pytest.raises(InputError, match=r"a\.txt.*NUL.*`encoding`"):
+        read(path)
+    assert read(path, encoding) == "Has a fever"
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="named pipes")
+def test_only_a_file_is_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(InputError, match="Name a file"), create_text(pipe):
+        pass
+    assert pipe.is_fifo()

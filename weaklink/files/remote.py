@@ -72,7 +72,7 @@ def _reported(url: str) -> Iterator[None]:
     except FileNotFoundError:
         raise InputError(_shown(url), "there is no such file or folder. Check the URL.") from None
     except (ImportError, OSError, ValueError) as error:
-        raise InputError(_shown(url), f"fsspec cannot reach this: {error}") from None
+        raise InputError(_shown(url), f"fsspec cannot reach this: {_shown(str(error))}") from None
 
 
 def _shown(url: str) -> str:

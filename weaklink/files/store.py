@@ -23,9 +23,15 @@ FORMAT_VERSION = 1
 _METADATA_KEY = b"weaklink"
 
 
+class NewerFormatError(InputError):
+    """A file from a later release. It is not damaged, so it must not be made again."""
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a private scratch file that replaces `path` if the block succeeds."""
+    if path.exists() and not path.is_file():
+        raise InputError(path, "this is a folder, a pipe or a device. Name a file.")
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=".partial-", suffix=path.suffix)
     os.close(handle)
@@ -158,7 +164,7 @@ def _checked(path: Path, kind: str, content: dict[str, Any]) -> dict[str, Any]:
     if content["format"] != f"weaklink.{kind}":
         raise InputError(path, f"this is not a weaklink {kind} file. Check the path.")
     if content["version"] > FORMAT_VERSION:
-        raise InputError(path, "a newer weaklink wrote this file. Upgrade weaklink to open it.")
+        raise NewerFormatError(path, "a newer weaklink wrote this file. Upgrade to open it.")
     return {key: value for key, value in content.items() if key not in ("format", "version")}
 
 

@@ -19,6 +19,7 @@ PARQUET_SUFFIXES = (".parquet", ".pq")
 #: The suffixes that say a file is a table. `read_rows` takes any other file as delimited text.
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".xlsx", *JSON_LINES_SUFFIXES, *PARQUET_SUFFIXES)
 
+_OTHER_SHEETS = (".xls", ".ods", ".numbers")
 _HEADER_WITHIN = 200  # lines of title and comments that may stand above the header
 _LONGEST_HEADER = 100_000
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -69,7 +70,7 @@ def read_rows(
         return _parquet_rows(wanted)
     if suffix == ".xlsx":
         return _workbook_rows(wanted)
-    if suffix in (".xls", ".ods", ".numbers"):
+    if suffix in _OTHER_SHEETS:
         raise InputError(path, f"{suffix} files are not read. Save the sheet as .xlsx or CSV.")
     return _delimited_rows(wanted, encoding, verbatim)
 
@@ -80,6 +81,8 @@ def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     In delimited text, an apostrophe goes before a cell that starts as a formula does, and
     `read_rows` takes it off. Numbers are written as numbers, and None as an empty cell.
     """
+    if plain_suffix(path) in (*JSON_LINES_SUFFIXES, *PARQUET_SUFFIXES, *_OTHER_SHEETS):
+        raise InputError(path, "this is written as a spreadsheet. End its name in .csv or .xlsx.")
     if path.suffix.lower() == ".xlsx":
         with atomic_file(path) as scratch:
             write_workbook(scratch, chain([header], rows), shown_as=path)
@@ -270,4 +273,7 @@ def _as_text(value: Any) -> str:
 
 
 def _guarded(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    cell = cell.replace("\0", " ")  # which `read_lines` would take for another encoding
+    return f"'{cell}" if _FORMULA.match(cell) else cell

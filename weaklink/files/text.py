@@ -23,6 +23,10 @@ MAX_LINE = 64_000_000
 FREE_EXPANSION, MAX_EXPANSION = 100_000_000, 200
 
 
+class EncodingError(InputError):
+    """A file that is not text in the stated encoding."""
+
+
 def plain_suffix(path: Path) -> str:
     """Return a file's suffix in lower case, less any ".gz".
 
@@ -66,7 +70,7 @@ def open_text(
             yield io.TextIOWrapper(file, unmarked, newline=newline)
         except UnicodeError:
             fix = "Save it as UTF-8, or set `encoding` to its own, such as cp1252 or utf-16."
-            raise InputError(path, f"this is not {encoding} text. {fix}") from None
+            raise EncodingError(path, f"this is not {encoding} text. {fix}") from None
 
 
 @contextmanager
@@ -100,6 +104,7 @@ def read_lines(
             if len(line) > MAX_LINE:
                 problem = f"the line is over the limit of {MAX_LINE:,} characters. Split it."
                 raise InputError(path, problem, number)
+            _refuse_nuls(path, line, number)
             yield number, line if keep_ends else line.rstrip("\r\n")
 
 
@@ -108,7 +113,16 @@ def read_note(path: Path, encoding: str = "utf-8") -> str:
     with open_text(path, encoding, keep_bom=True) as file:
         text = file.read(MAX_DOCUMENT + 1)
     check_document_size(path, len(text))
+    _refuse_nuls(path, text)
     return text
+
+
+def _refuse_nuls(path: Path, text: str, line: int | None = None) -> None:
+    """UTF-16 without a byte order mark can be valid UTF-8, with a NUL between its letters."""
+    if "\0" in text:
+        problem = "the text has NUL characters, as UTF-16 does when it is read as something else."
+        fix = "Save it as UTF-8 without them, or set `encoding` to its own, such as utf-16-le."
+        raise EncodingError(path, f"{problem} {fix}", line)
 
 
 def check_document_size(path: Path, characters: int, line: int | None = None) -> None:
