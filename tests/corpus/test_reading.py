@@ -259,3 +259,17 @@ def test_bc5cdr_is_the_same_in_pubtator_and_in_bioc(data):
 
 def test_mtsamples_needs_no_options(data):
     assert len(texts(data / "unlabeled/mtsamples.csv.gz")) == 4999 - 33
+
+
+def test_half_a_character_in_any_field_is_named(folder):
+    notes = folder({"a.jsonl": r'{"id": "1", "text": "fever", "patient": "\ud83d"}'})
+    with pytest.raises(InputError, match=r"line 1: .*half of a Unicode character"):
+        list(read_corpus(notes))
+
+
+def test_notes_that_share_a_name_keep_their_own_annotations(folder):
+    files = {}
+    for patient, text in (("a", "fever"), ("b", "cough")):
+        files |= {f"{patient}/note.txt": text, f"{patient}/note.ann": f"T1\tSign 0 5\t{text}\n"}
+    read = read_annotations(folder(files))
+    assert (read.texts, read.warnings) == ({"a/note": "fever", "b/note": "cough"}, [])

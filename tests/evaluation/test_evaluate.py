@@ -7,6 +7,7 @@ import pytest
 from weaklink.corpus import read_corpus, read_mentions, write_mentions
 from weaklink.errors import ConfigError, InputError
 from weaklink.evaluation import annotated_ids, evaluate, read_gold
+from weaklink.evaluation.pairing import pair_ids
 from weaklink.text.claims import CUI_LESS, Mention, parse_fragments
 from weaklink.text.document import Document
 
@@ -125,8 +126,8 @@ def test_documents_without_gold(gold):
     given = [m for doc in "abc" for m in mentions("0-5 C1", doc=doc)]
     counted, ignored = evaluate(path, given), evaluate(path, given, protocol="semeval")
     assert (counted.strict, ignored.strict) == ((1, 2, 0), (1, 0, 0))
-    assert "1 documents that are not in the gold" in counted.warnings[0]
-    assert "2 documents that have no gold mention" in ignored.warnings[0]
+    assert "1 document not in the gold" in counted.warnings[0]
+    assert "2 documents with no gold mention" in ignored.warnings[0]
     assert annotated_ids(path) == {"a", "b"}
 
 
@@ -204,3 +205,24 @@ def test_bootstrap_intervals_match_the_binomial_and_are_seeded(gold):
     shown = json.loads(json.dumps(first.to_dict()))["strict"]["intervals"]
     assert shown["recall"] == pytest.approx([0.5 - 1.96 * 0.025, 0.5 + 1.96 * 0.025], abs=0.008)
     assert shown["precision"] == [1, 1]
+
+
+@pytest.mark.parametrize("asked", ["types", "by_type"])
+@pytest.mark.parametrize(
+    ("wanted", "given", "message"),
+    [
+        ("0-1 C1 T047", "0-1 C1", "vocabulary has no types"),
+        ("0-1 C1", "0-1 C1 T047", "the gold has none"),
+        ("0-1 C1 Disease", "0-1 C1 T047", "such as Disease, .* such as T047"),
+    ],
+)
+def test_types_that_cannot_match_are_an_error(gold, asked, wanted, given, message):
+    with pytest.raises(ConfigError, match=message):
+        evaluate(gold(mentions(wanted)), mentions(given), **{asked: True})
+
+
+def test_a_folder_for_each_patient_pairs_in_linear_time():
+    names = [f"{patient}/note" for patient in range(20_000)]  # or 400 million comparisons
+    assert pair_ids(names, [f"dev/{name}.txt" for name in names]) == {
+        f"dev/{name}.txt": name for name in names
+    }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from weaklink.files.store import files_in
 from weaklink.files.tables import TABLE_SUFFIXES
 from weaklink.files.text import open_text, plain_suffix, without_gz
 
-Paths = Iterable[Path | str] | Path | str
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 _BY_SUFFIX: dict[str, Format] = {
     **dict.fromkeys(TABLE_SUFFIXES, "table"),
@@ -56,7 +57,7 @@ def prefers_fragments(paths: Paths, options: CorpusOptions | None = None) -> boo
 
 def as_paths(paths: Paths) -> list[Path]:
     """Take one path or several."""
-    return [Path(paths)] if isinstance(paths, str | Path) else [*map(Path, paths)]
+    return [Path(paths)] if isinstance(paths, str | PathLike) else [*map(Path, paths)]
 
 
 def main_format(sources: Iterable[Source]) -> Format:

@@ -2,6 +2,7 @@
 
 from weaklink.corpus.formats.records import Record, words_at
 from weaklink.errors import InputError
+from weaklink.plurals import counted
 from weaklink.text.claims import Fragments
 
 _CAUSES = "Offsets count characters from 0 in the untouched text: check its line ends and encoding."
@@ -51,7 +52,7 @@ class OffsetCheck:
         """Return a warning if some mentions did not fit, and raise `InputError` if most did not."""
         if not self._first:
             return []
-        share = f"{self._misfits:,} of {self._checked:,} mentions"
+        share = f"{self._misfits:,} of {counted(self._checked, 'mention')}"
         problem = f"the offsets of {share} do not fit their words; this is the first. {_CAUSES}"
         error = InputError(self._first.path, problem, self._first.line)
         if self._misfits >= _ENOUGH_TO_JUDGE and self._misfits * 2 > self._checked:

@@ -2,11 +2,11 @@
 
 import logging
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from weaklink.corpus.detection import Paths, Source, as_paths, find_sources, main_format
 from weaklink.corpus.formats import bioc, brat, notes, pubtator, semeval, tabular
@@ -16,6 +16,7 @@ from weaklink.corpus.options import CorpusOptions
 from weaklink.errors import ConfigError, InputError
 from weaklink.files.tables import MissingColumnError
 from weaklink.files.text import check_document_size
+from weaklink.plurals import counted
 from weaklink.text.claims import Mention
 from weaklink.text.document import Document
 
@@ -64,8 +65,8 @@ def read_corpus(paths: Paths, options: CorpusOptions | None = None) -> Iterator[
         if not (counts["read"] or counts["repeated"]):
             raise InputError(path, "there is no document with any text here. Check the path.")
         if counts["empty"] or counts["repeated"]:
-            message = "%s: skipped %d empty and %d repeated documents."
-            logger.info(message, path, counts["empty"], counts["repeated"])
+            repeated = counted(counts["repeated"], "repeated document")
+            logger.info("%s: skipped %d empty and %s.", path, counts["empty"], repeated)
 
 
 def read_mentions(path: Path | str, options: CorpusOptions | None = None) -> Iterator[Mention]:
@@ -125,9 +126,9 @@ def _document_records(path: Path, options: CorpusOptions) -> Iterator[Record]:
         elif len(sources) == 1:
             raise InputError(source.path, "these are annotations. Name the folder of their notes.")
     if passed_over:
-        message = "%s: %d files, such as %s, are not notes in a known format and were skipped."
-        fix = " If they are plain text, set `format: text`."
-        logger.warning(message + fix, path, len(passed_over), passed_over[0].name)
+        message = "%s: skipped %s in no known format of notes, such as %s."
+        fix = " For plain text, set `format: text`."
+        logger.warning(message + fix, path, counted(len(passed_over), "file"), passed_over[0].name)
 
 
 def _annotation_records(
@@ -158,23 +159,26 @@ class _NoteFinder:
 
     def __init__(self, sources: list[Source], encoding: str) -> None:
         self._encoding = encoding
-        self._by_stem: defaultdict[str, list[Source]] = defaultdict(list)
-        for source in sources:
-            if source.format == "text":
-                self._by_stem[PurePosixPath(source.name).name].append(source)
+        texts = [source for source in sources if source.format == "text"]
+        self._by_name = {source.name: source for source in reversed(texts)}
+        stems = Counter(_stem(source) for source in texts)
+        self._alone = {_stem(source): source for source in texts if stems[_stem(source)] == 1}
 
     def note_for(self, annotations: Source, stem: str | None = None) -> Document:
         """Return the note called `stem`, or as the annotation file is; without text if absent."""
-        folder, slash, own = annotations.name.rpartition("/")
+        own = _stem(annotations)
         stem = stem or own
-        name, named = f"{folder}{slash}{stem}", self._by_stem.get(stem, [])
-        found = [source for source in named if source.name == name] or named * (len(named) == 1)
+        name = annotations.name.removesuffix(own) + stem
+        found = self._by_name.get(name) or self._alone.get(stem)
         if not found and stem == own:  # the user named one annotation file, and not its folder
             beside = (annotations.path.with_name(own + suffix) for suffix in (".text", ".txt"))
-            found = [
-                Source(f, "text", name) for f in beside if f != annotations.path and f.is_file()
-            ]
-        return notes.read_document(found[0], self._encoding) if found else Document(name, "")
+            files = (file for file in beside if file != annotations.path and file.is_file())
+            found = next((Source(file, "text", name) for file in files), None)
+        return notes.read_document(found, self._encoding) if found else Document(name, "")
+
+
+def _stem(source: Source) -> str:
+    return source.name.rpartition("/")[2]
 
 
 def _pipe_records(source: Source, finder: _NoteFinder, encoding: str) -> Iterator[Record]:
@@ -188,9 +192,10 @@ def _pipe_records(source: Source, finder: _NoteFinder, encoding: str) -> Iterato
 
 
 def _check_characters(record: Record) -> None:
-    for text in (record.document.id, record.document.text):
-        if not text.isascii() and _HALF_A_CHARACTER.search(text):
-            problem = "a note or its id has half of a Unicode character. Export it again."
+    doc = record.document
+    for text in (doc.id, doc.text, doc.patient, doc.note_type, doc.date):
+        if text and not text.isascii() and _HALF_A_CHARACTER.search(text):
+            problem = "a note or its row has half of a Unicode character. Export it again."
             raise InputError(record.path, problem, record.line)
 
 

@@ -14,7 +14,14 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from weaklink.errors import InputError
-from weaklink.files.store import content_digest, digest, read_table, read_table_notes, write_table
+from weaklink.files.store import (
+    NewerFormatError,
+    content_digest,
+    digest,
+    read_table,
+    read_table_notes,
+    write_table,
+)
 from weaklink.progress import progress
 from weaklink.text.document import Document
 
@@ -60,6 +67,8 @@ class StoredCorpus:
             columns = read_table(self._index, "corpus").to_pydict().values()
             self.entries = {row[0]: Entry(*row) for row in zip(*columns, strict=True)}
             self._notes = read_table_notes(self._index, "corpus")
+        except NewerFormatError:
+            raise
         except InputError:
             self.entries, self._notes = {}, {"source": None, "checksums": {}}
 
@@ -82,6 +91,11 @@ class StoredCorpus:
     def digest(self) -> str:
         """A hash of all the documents, whatever their order and shards."""
         return digest(sorted(entry.digest for entry in self.entries.values()))
+
+    @property
+    def layout(self) -> str:
+        """A hash of which shard holds which documents, and of their order."""
+        return digest(list(self.shards.items()))
 
     def read(self, shard: str) -> list[Document]:
         """Return one shard's documents."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from weaklink.corpus.offsets import cuts_a_word
 from weaklink.errors import ConfigError
+from weaklink.plurals import counted
 from weaklink.text.claims import Mention
 
 _EXTENSION = re.compile(r"\.te?xt(\.gz)?$")
@@ -22,14 +23,17 @@ def pair_ids(gold: Collection[str], predicted: Collection[str]) -> dict[str, str
     {'notes/a.txt': 'a', 'b': 'dev/b'}
     """
     pairs = {name: name for name in predicted if name in gold}
-    by_stem = defaultdict(list)
+    whole, under_more = defaultdict(list), defaultdict(list)
     for name in gold:
         if name not in pairs:
-            by_stem[_parts(name)[0]].append(name)
+            *shorter, full = _endings(name)
+            whole[full].append(name)
+            for ending in shorter:
+                under_more[ending].append(name)
     taken = set(pairs)
     for name in (name for name in predicted if name not in gold):
-        parts = _parts(name)
-        fits = [g for g in by_stem[parts[0]] if all(map(str.__eq__, parts, _parts(g)))]
+        endings = _endings(name)
+        fits = [g for e in endings for g in whole.get(e, ())] + under_more.get(endings[-1], [])
         if len(fits) > 1 or taken.intersection(fits):
             problem = (
                 f"The id {name!r} does not pair with one gold document: several share its name."
@@ -46,12 +50,18 @@ def offset_warnings(texts: Mapping[str, str], predicted: Sequence[Mention]) -> I
     placed = [(text, m.spans) for m in predicted if m.spans and (text := texts.get(m.doc_id))]
     fix = "Check that they were made on the gold's own text, with the same line ends."
     if past := sum(spans[-1][1] > len(text) for text, spans in placed):
-        yield f"{past:,} predictions end past the end of their documents. {fix}"
+        yield f"Offsets run past the end of the text in {counted(past, 'prediction')}. {fix}"
     cut = sum(cuts_a_word(text, spans) for text, spans in placed)
     if cut > _SUSPICIOUS_SHARE * len(placed):
-        yield f"{cut:,} of {len(placed):,} predictions start or end inside a word. {fix}"
+        share = f"{cut:,} of {counted(len(placed), 'prediction')}"
+        yield f"Offsets fall inside a word in {share}. {fix}"
 
 
-def _parts(name: str) -> list[str]:
-    """Return a document's name and then its folders, from the innermost."""
-    return _EXTENSION.sub("", name.lower()).replace("\\", "/").split("/")[::-1]
+def _endings(name: str) -> list[str]:
+    """Return a document's name under none of its folders, under one, and so on.
+
+    >>> _endings("Dev/ward/a.txt")
+    ['a', 'ward/a', 'dev/ward/a']
+    """
+    parts = _EXTENSION.sub("", name.lower()).replace("\\", "/").split("/")
+    return ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]

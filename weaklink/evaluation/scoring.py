@@ -13,6 +13,7 @@ from weaklink.evaluation.pairing import offset_warnings, pair_ids
 from weaklink.evaluation.protocols import PROTOCOLS, Protocol
 from weaklink.evaluation.scores import Counts, Scores, bootstrap_intervals
 from weaklink.evaluation.semantic_types import Fold
+from weaklink.plurals import counted
 from weaklink.text.claims import CUI_LESS, Mention, bare_cui
 
 #: For each document, its gold and its predictions.
@@ -69,6 +70,8 @@ def evaluate(
     given, scored, warnings = _paired(gold, read, predictions, rules)
     if gold_types:
         given = semantic_types.without_other_types(given, gold_types, fold)
+    if (types or by_type) and given:
+        semantic_types.require_comparable(wanted, given)
 
     ids = _Ids(same_as, cuis, lower_case=protocol == "semeval")
     sides = _by_document(scored, ids.merged(wanted), ids.merged(given))
@@ -192,16 +195,16 @@ def _paired(
     predicted = {mention.doc_id for mention in given}
     if rules.skips_documents_without_gold:
         scored = {mention.doc_id for mention in read.mentions}
-        strays, fate = predicted - scored, "have no gold mention. SemEval's rules ignore them"
+        strays, fate = predicted - scored, "with no gold mention. SemEval's rules ignore them"
     else:
         scored = predicted | set(read.texts)
-        strays, fate = predicted - set(read.texts), "are not in the gold. They all count as wrong"
+        strays, fate = predicted - set(read.texts), "not in the gold. They all count as wrong"
     if strays:
-        warnings.append(f"There are predictions for {len(strays):,} documents that {fate}.")
+        warnings.append(f"There are predictions for {counted(len(strays), 'document')} {fate}.")
     missing = {mention.doc_id for mention in read.mentions} - set(pairs.values())
     if given and len(missing) * 4 > len(read.texts):
-        share = f"{len(missing):,} of the gold's {len(read.texts):,} documents"
-        warnings.append(f"{share} have no prediction. Their mentions count as missed.")
+        share = f"{len(missing):,} of the gold's {counted(len(read.texts), 'document')}"
+        warnings.append(f"There is no prediction for {share}. The mentions there count as missed.")
     return given, scored, warnings
 
 
@@ -256,4 +259,4 @@ def _zero_warnings(totals: Mapping[str, Counts]) -> Iterator[str]:
     elif not strict.tp:
         yield "No predicted span is a gold one. Check that offsets start at 0 and exclude the end."
     if "semantic_type" in totals and not totals["semantic_type"].tp:
-        yield "No span has the gold's type. Check that both sides have types, and of one scheme."
+        yield "No span has the gold's type. Check that both sides name their types alike."

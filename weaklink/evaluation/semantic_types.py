@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
+from weaklink.errors import ConfigError
 from weaklink.evaluation.scores import Counts
 from weaklink.text.claims import Mention
 from weaklink.vocabulary.semantic_types import fold_st21pv
@@ -40,6 +41,22 @@ def folding_for(gold: Sequence[Mention]) -> Fold:
     if not tuis or any(fold_st21pv(tui) != tui for tui in tuis):
         return types_of
     return lambda kind: sorted({(is_tui(t) and fold_st21pv(t)) or t for t in types_of(kind)})
+
+
+def require_comparable(gold: Sequence[Mention], predicted: Sequence[Mention]) -> None:
+    """Refuse to score types if one side has none, or only one side's are the UMLS's."""
+    wanted, given = (
+        {m.semantic_type for m in side if m.semantic_type} for side in (gold, predicted)
+    )
+    if not wanted:
+        problem = "the gold has none"
+    elif not given:
+        problem = "the predictions have none, as when their vocabulary has no types"
+    elif set(map(is_tui, wanted)).isdisjoint(map(is_tui, given)):
+        problem = f"the gold's are such as {min(wanted)}, and the predictions' such as {min(given)}"
+    else:
+        return
+    raise ConfigError(f"semantic types cannot be scored: {problem}. Drop --types and --by-type.")
 
 
 def with_types(mentions: Sequence[Mention], wanted: Collection[str], fold: Fold) -> list[Mention]:

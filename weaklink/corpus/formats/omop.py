@@ -13,6 +13,7 @@ from weaklink.corpus.formats.records import (
     written_attributes,
 )
 from weaklink.files.tables import write_sheet
+from weaklink.plurals import counted
 from weaklink.text.claims import Mention, format_fragments
 
 logger = logging.getLogger(__name__)
@@ -54,8 +55,8 @@ def _rows(path: Path, annotated: Annotated, name_of: NameOf) -> Iterator[list[ob
             term = _exists(mention), None, _modifiers(mention)
             yield [number, document.id, None, *place, _NO_MATCHING_CONCEPT, None, *system, *term]
     if unnumbered:
-        message = "%s: OMOP's note_id is an integer, and %d documents' ids are not. Map them first."
-        logger.warning(message, path, unnumbered)
+        message = "%s: OMOP's note_id is an integer, unlike the id of %s. Map the ids first."
+        logger.warning(message, path, counted(unnumbered, "document"))
 
 
 def _exists(mention: Mention) -> str | None:

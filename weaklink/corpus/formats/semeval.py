@@ -18,6 +18,7 @@ from weaklink.corpus.formats.records import (
 from weaklink.errors import InputError
 from weaklink.files.text import read_lines
 from weaklink.text.claims import Mention, format_fragments, parse_fragments
+from weaklink.text.document import Document
 
 _SLOTS = {"negated": 3, "subject": 5, "uncertain": 7}
 #: Course, severity, conditional, generic and body location, each with its cue: never assessed.
@@ -52,9 +53,15 @@ def write_pipes(path: Path, annotated: Annotated, name_of: NameOf) -> None:
     with output_folder(path) as add:
         for document, mentions in annotated:
             require_spans(path, mentions)
-            stem, original = document.id.rpartition("/")[2], document.metadata.get("file_name", "")
-            name = original if original != stem == without_note_suffix(original) else f"{stem}.text"
+            name = _note_name(document)
             add(f"{document.id}.pipe", "".join(_line(path, name, each) for each in mentions))
+
+
+def _note_name(document: Document) -> str:
+    """Return the name of the note's own .txt or .text file, or else one made from its id."""
+    stem, file = document.id.rpartition("/")[2], document.metadata.get("file_name", "")
+    is_own = _NOTE_SUFFIX.search(file) and without_note_suffix(file) == stem
+    return file if is_own else f"{stem}.text"
 
 
 def _parse(line: str) -> list[Mention]:
