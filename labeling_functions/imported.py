@@ -55,9 +55,8 @@ class Imported(LabelingFunction):
             return aligned(votes, seen, doc, self.output)
         # With no text to compare, shifted offsets show by running off the end or cutting words.
         past_the_end = any(end > len(doc.text) for vote in votes for _, end in vote.spans)
-        if past_the_end or sum(cuts_a_word(doc.text, v.spans) for v in votes) > max(
-            1, len(votes) / 2
-        ):
+        cut = sum(cuts_a_word(doc.text, vote.spans) for vote in votes)
+        if past_the_end or cut > max(1, len(votes) / 2):
             raise other_text(self.output, doc)
         return votes
 

@@ -1,5 +1,6 @@
 from .authoring.catalog import list_lfs as list_lfs
 from .authoring.catalog import new_lf as new_lf
+from .authoring.catalog import setup_lf as setup_lf
 from .authoring.explaining import explain as explain
 from .authoring.matrix import label_matrix as label_matrix
 from .authoring.review import answer as answer

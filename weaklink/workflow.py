@@ -47,6 +47,7 @@ def run(project: ProjectLike = CONFIG_NAME, *, workers: int = 1) -> Outcome:
             path = outcome.predictions[model] = project.output / "predictions" / f"{model}.jsonl"
             predict(settings.text or settings.gold, model, path, project, workers=workers)
             outcome.scores[model] = evaluate(settings.gold, path, project)
+    # A model that predicts whole documents would only add that it has no spans.
     with_spans = [s for s in outcome.scores.values() if s.strict.tp or not s.document.tp]
     for warning in dict.fromkeys(w for scores in with_spans for w in scores.warnings):
         logger.warning("%s", warning)

@@ -114,6 +114,7 @@ def test_suggest_finds_a_planted_mention_and_a_planted_alias(make_clinic):
     aliases = "E1,plumbism,T047\nE1,lead,T047\nE2,lead,T121\nE3,zorbitises,T047\n"
     clinic.write("vocabulary.csv", clinic.VOCABULARY + rows + aliases)
     clinic.command("suggest", "--limit", "1", "--terms", "terms.csv", "--vetoes", "vetoes.csv")
+    assert "diagnosed" not in (clinic.root / "terms.csv").read_text(encoding="utf-8")
     before = set(clinic.labels())
     clinic.configure("[exact_match, term_list: {path: terms.csv}, veto_list: {path: vetoes.csv}]")
     assert set(clinic.labels()) - before == {("zorbitis", "E3")}
@@ -127,3 +128,24 @@ def test_a_corpus_too_small_to_learn_from_gives_no_guesses(make_clinic, notes):
     clinic = make_clinic(notes)
     assert weaklink.suggest(clinic).terms.empty
     assert len(weaklink.questions(clinic)) == ("fever" in notes[0])
+
+
+def test_answers_follow_a_cui_that_is_merged(make_clinic):
+    clinic = make_clinic(["A cold and CHF."])
+    weaklink.answer({("cold", "C05"): False}, clinic, corrections={"CHF": "C07"})
+    clinic.write("vocabulary.csv", "cui,name,alt_id\nN05,cold,C05\nN07,heart failure,C07\n")
+    assert clinic.labels() == [("CHF", "N07")]
+
+
+def test_an_answer_on_an_unknown_cui_is_refused(clinic):
+    with pytest.raises(weaklink.ConfigError, match="lacks C5"):
+        weaklink.answer({("cold", "C5"): False}, clinic)
+
+
+def test_answers_edited_by_hand_are_checked(clinic):
+    weaklink.answer({("cold", "C05"): True}, clinic)
+    clinic.edit("answers.json", "true", '"no"')
+    assert answers(clinic) == {("cold", "C05"): False}
+    clinic.edit("answers.json", '"right"', '"rigth"')
+    with pytest.raises(weaklink.InputError, match=r"answers\.json: the file is damaged"):
+        answers(clinic)

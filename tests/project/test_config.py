@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import pytest
 
 import weaklink
@@ -21,6 +24,7 @@ START = "corpus: notes\nvocabulary: vocabulary.csv\n"
             START + "output: ${NO_SUCH_VARIABLE}",
             "line 3: the environment variable NO_SUCH_VARIABLE",
         ),
+        (START + "evaluation: {protocol: semval}", "line 3: .*'semeval' or 'pubtator'"),
         (START + "end_models: [mlp", "not valid YAML"),
         (START + "labeling_functions: [exact_mach]", "Did you mean `exact_match`"),
         (
@@ -89,3 +93,47 @@ def test_doctor_names_what_an_lf_lacks(clinic, monkeypatch):
     monkeypatch.delenv("JAVA_HOME", raising=False)
     (fault,) = (finding for finding in weaklink.doctor(clinic) if finding.is_fault)
     assert (fault.subject, "Java" in fault.state) == ("LF ctakes", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("note.txt", b"Reports a fever.", "no id column"),
+        ("codes.csv", b"cui,count\nC01,3", "no name column"),
+        ("empty.csv", b"cui,name\n", "no concept with a name"),
+        ("hp.obo", b"<html>Not found</html>", "no concept with a name"),
+        ("MRCONSO.RRF", b"C01|fever|", "2 fields"),
+        ("MRSTY.RRF", b"C01|T184|||||", "no MRCONSO.RRF beside it"),
+        ("umls.zip", b"PK", "zip archive"),
+        ("terms.pdf", b"%PDF-\xe2\xe3", "not utf-8 text"),
+    ],
+)
+def test_init_refuses_what_is_no_vocabulary(clinic, tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(WeaklinkError, match=f"{name}.*{message}"):
+        weaklink.init(tmp_path / "new", clinic.root / "notes", tmp_path / name)
+    assert not (tmp_path / "new").exists()
+
+
+def test_init_leaves_a_tables_encoding_to_the_config(clinic, tmp_path, caplog):
+    (terms := tmp_path / "terms.csv").write_bytes("cui,name\nC1,Ménière".encode("cp1252"))
+    assert weaklink.init(tmp_path / "new", clinic.root / "notes", terms).path.exists()
+    assert "`encoding`" in caplog.text
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_init_keeps_notes_inside_the_project_out_of_git(clinic):
+    notes = clinic.write("new/notes [2024]/a.txt", "fever").parent
+    root = weaklink.init(notes.parent, notes, clinic.root / "vocabulary.csv").root
+    subprocess.run(["git", "init", "--quiet"], cwd=root, check=True)
+    seen = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=root)
+    assert seen.split() == [b".gitignore", b"lfs/example.py", b"weaklink.yaml"]
+
+
+def test_small_commands(make_clinic):
+    clinic = make_clinic(["A fever."])
+    assert clinic.command("--version").split()[0] == "weaklink"
+    assert "1 of 1 candidate in 1 document." in clinic.command("fit-label-model")
+    assert "fever" in clinic.command("lookup", "UMLS:C02")
+    assert "No concept" in clinic.command("lookup", "zzzz")
+    assert "needs no set-up" in clinic.command("setup", "exact_match")

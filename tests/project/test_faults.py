@@ -15,6 +15,7 @@ import pytest
 
 import weaklink
 from weaklink import Document, InputError, NotFittedError, WeaklinkError
+from weaklink.files import store
 
 SHORTHAND = r"""
     from weaklink import labeling_function
@@ -215,3 +216,29 @@ def test_the_whole_job_uses_no_network(tmp_path, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     scores = weaklink.run(weaklink.demo_project(tmp_path / "demo")).scores
     assert scores["label-model"].strict.f1 > scores["union"].strict.f1
+
+
+@pytest.mark.parametrize("name", ["label-model/fit.json", "corpus/index.parquet"])
+def test_a_fit_does_not_replace_a_newer_releases_files(clinic, monkeypatch, name):
+    weaklink.Project(clinic).vocabulary  # noqa: B018  (other tests share its index)
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "FORMAT_VERSION", 99)
+        newer = shutil.copytree(weaklink.fit_label_model(clinic).project.output, clinic.root / "99")
+    shutil.rmtree(output := clinic.root / "output")
+    weaklink.fit_label_model(clinic)
+    shutil.copy(newer / name, output / name)
+    with pytest.raises(InputError, match="newer weaklink"):
+        weaklink.fit_label_model(clinic)
+    assert (output / name).read_bytes() == (newer / name).read_bytes()
+
+
+def test_labels_are_not_exported_over_notes_that_have_moved_shard(clinic):
+    weaklink.fit_label_model(clinic)
+    count = weaklink.export(labels := clinic.root / "labels.jsonl", clinic)
+    for text in ("Edited.", clinic.NOTES[0]):
+        clinic.write("notes/note-0.txt", text)
+        weaklink.apply(clinic)
+    with pytest.raises(NotFittedError, match="fit-label-model"):
+        weaklink.export(labels, clinic)
+    weaklink.fit_label_model(clinic)
+    assert weaklink.export(labels, clinic) == count

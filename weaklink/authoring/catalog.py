@@ -1,8 +1,9 @@
-"""`list_lfs` and `new_lf`: the LFs that there are, and the start of another."""
+"""The LFs that there are: listing them, setting one up, and starting another."""
 
 import importlib.util
 import inspect
 import keyword
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from weaklink.labeling import registry
 from weaklink.labeling.decorators import Wrapper
 from weaklink.labeling.function import Fitted, Judge, LabelingFunction
 from weaklink.labeling.user_code import is_user_file
+from weaklink.progress import progress
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.project import Project, ProjectLike, is_enabled
 
@@ -84,10 +86,7 @@ def list_lfs(project: ProjectLike | None = CONFIG_NAME) -> list[Listed]:
     entries, templates, root = {}, {}, Path()
     if project is not None:
         opened = Project.open(project)
-        templates, root = registry.load_folder(opened.config.lf_folder).templates, opened.root
-        templates |= {lf.name: lf for lf in map(registry.as_lf, opened.lfs)}
-        entries = opened.config.labeling_functions
-        entries = entries | {name: {} for name in templates if name not in entries}
+        entries, templates, root = opened.lf_entries, opened.lf_templates, opened.root
     unused = {
         name: {"enabled": False} for name in registry.installed_names() if name not in entries
     }
@@ -101,7 +100,7 @@ def list_lfs(project: ProjectLike | None = CONFIG_NAME) -> list[Listed]:
             continue
         cls = template if isinstance(template, type) else type(template)
         place = registry.definition_of(template) if use in templates else None
-        source = (place or use).removeprefix(str(root / "_")[:-1])
+        source = (place or use).removeprefix(f"{root}{os.sep}")
         documented = template.function if isinstance(template, Wrapper) else cls
         summary = inspect.cleandoc(getattr(documented, "_f", documented).__doc__ or "")
         listed.append(
@@ -117,6 +116,15 @@ def _kind(cls: type[LabelingFunction]) -> str:
     return f"fitted {kind}" if issubclass(cls, Fitted) else kind
 
 
+def setup_lf(name: str) -> str:
+    """Download what an installed LF needs, such as Apache cTAKES, and say how that went."""
+    fetch = getattr(registry.installed(name), "setup", None)
+    if fetch is None:
+        return f"`{name}` needs no set-up."
+    with progress(f"Setting up {name}"):
+        return fetch()
+
+
 def new_lf(name: str, project: ProjectLike = CONFIG_NAME, *, judge: bool = False) -> list[Path]:
     """Write an LF to edit and its test in the project's `lfs/` folder, and return the two files."""
     project = Project.open(project)
@@ -129,8 +137,8 @@ def new_lf(name: str, project: ProjectLike = CONFIG_NAME, *, judge: bool = False
         raise ConfigError(f"`{name}` is the name of a Python module. Choose another name.")
     folder = project.config.lf_folder
     files = [folder / f"{name}.py", folder / f"test_{name}.py"]
-    for file in filter(Path.exists, files):
-        raise InputError(file, "the file exists. Choose another name.")
+    if existing := [file for file in files if file.exists()]:
+        raise InputError(existing[0], "the file exists. Choose another name.")
     folder.mkdir(parents=True, exist_ok=True)
     texts = (_JUDGE, _JUDGE_TEST) if judge else (_PROPOSER, _PROPOSER_TEST)
     for file, text in zip(files, texts, strict=True):

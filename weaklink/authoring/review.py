@@ -11,7 +11,7 @@ from weaklink.errors import ConfigError, InputError
 from weaklink.files.tables import read_rows, write_sheet
 from weaklink.label_model.evidence import plain_wording
 from weaklink.label_model.rivals import find_overlaps
-from weaklink.project.answers import add_answers, read_answers
+from weaklink.project.answers import Answers, add_answers, read_answers
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.fitting import fit_label_model
 from weaklink.project.project import Project, ProjectLike
@@ -68,6 +68,12 @@ def count_pairs(shelf: Shelf) -> pd.DataFrame:
     return pairs.assign(probability=pairs["probability"] / pairs["count"])
 
 
+def unanswered(pairs: pd.DataFrame, answered: Answers) -> pd.DataFrame:
+    """Keep the rows whose wording and CUI have no answer yet."""
+    keys = zip(pairs["wording"], pairs["cui"], strict=True)
+    return pairs[np.array([key not in answered for key in keys], bool)]
+
+
 def quoted(shelf: Shelf, examples: Iterable[list[Place]]) -> list[list[str]]:
     """Return each place of each list as a line of text."""
     lists, wanted = list(examples), dict[str, list[Place]]()
@@ -91,9 +97,8 @@ def questions(project: ProjectLike = CONFIG_NAME, limit: int = DEFAULT_QUESTIONS
     with project.writing():
         shelf = Shelf.of(fit_label_model(project))
         pairs, answered = count_pairs(shelf), read_answers(project)
-        is_new = [pair not in answered for pair in zip(pairs["wording"], pairs["cui"], strict=True)]
         pairs = _ranked(pairs, {wording for (wording, _), yes in answered.items() if yes})
-        asked = pairs[pd.Series(is_new, dtype=bool).reindex(pairs.index)].head(limit)
+        asked = unanswered(pairs, answered).head(limit)
         asked = asked[[*PAIR, "count", "accepted", "probability", "value", "examples"]]
         asked.insert(2, "name", [project.vocabulary.name(cui) or _UNLINKED for cui in asked["cui"]])
         lines = pd.Series(quoted(shelf, asked["examples"]), asked.index, object)
@@ -126,7 +131,8 @@ def answer(
     `corrections` gives the right CUI of some wordings. An LF of that name then proposes them.
     """
     project = Project.open(project)
-    for cui in (corrections or {}).values():
+    judged = {cui for _, cui in answers} - {CUI_LESS}
+    for cui in sorted(judged.union((corrections or {}).values())):
         if not project.vocabulary.concept(cui):
             raise ConfigError(f"the vocabulary lacks {cui}. `weaklink lookup NAME` finds a CUI.")
     add_answers(project, answers, corrections)
@@ -156,14 +162,13 @@ def import_answers(
     required = ("wording", "cui", "answer")
     for line, row in read_rows(Path(path), _COLUMNS, required=required, encoding=encoding):
         named = row.get("instead", "").strip()
-        if (said := row["answer"].strip().lower() or "n" * bool(named)) in ("", "?"):
+        said = row["answer"].strip().lower() or ("n" if named else "?")
+        if said == "?":
             continue
         if said not in _VERDICTS:
             raise InputError(path, "the answer is neither y nor n. Mend it, or clear it.", line)
-        wording, cui = (
-            plain_wording(row["wording"].strip()),
-            project.vocabulary.identify(row["cui"]),
-        )
+        wording = plain_wording(row["wording"].strip())
+        cui = project.vocabulary.identify(row["cui"])
         if not (wording and cui):
             problem = "the wording is empty, or the vocabulary lacks the CUI. Restore the cell."
             raise InputError(path, problem, line)

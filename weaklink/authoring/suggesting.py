@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from weaklink.authoring.phrases import unlabeled_phrases
-from weaklink.authoring.review import count_pairs, quoted
+from weaklink.authoring.review import count_pairs, quoted, unanswered
 from weaklink.errors import InputError
 from weaklink.files.tables import write_sheet
 from weaklink.project.answers import read_answers
@@ -42,7 +42,8 @@ def suggest(
 ) -> Suggestions:
     """Rank frequent likely mentions that no LF finds, and likely junk aliases.
 
-    `terms` and `vetoes` name new CSV or .xlsx files to write the two tables to.
+    `terms` and `vetoes` name new CSV or .xlsx files to write the two tables to. These become
+    LFs, which are kept in git, so they lack the examples from the notes.
     """
     paths = [None if path is None else Path(path) for path in (terms, vetoes)]
     for path in paths:
@@ -51,19 +52,18 @@ def suggest(
     project = Project.open(project)
     with project.writing():
         shelf, vocabulary = Shelf.of(fit_label_model(project)), project.vocabulary
-        answered = read_answers(project)
-        pairs = count_pairs(shelf)
-        is_new = [pair not in answered for pair in zip(pairs["wording"], pairs["cui"], strict=True)]
+        pairs = unanswered(count_pairs(shelf), read_answers(project))
         tables = [
             _linked(unlabeled_phrases(shelf, vocabulary).head(limit), vocabulary),
-            _junk(pairs[np.array(is_new, bool)], vocabulary).head(limit),
+            _junk(pairs, vocabulary).head(limit),
         ]
         for table, path in zip(tables, paths, strict=True):
             table.insert(2, "name", [vocabulary.name(cui) or "" for cui in table["cui"]])
             places = (own[:1] for own in table.pop("examples"))
             table["example"] = [lines[0] for lines in quoted(shelf, places)]
             if path:
-                write_sheet(path, list(table.columns), table.to_dict("split")["data"])
+                listed = table.drop(columns="example")
+                write_sheet(path, list(listed.columns), listed.to_dict("split")["data"])
     return Suggestions(*(table.reset_index(drop=True) for table in tables))
 
 

@@ -18,17 +18,17 @@ from weaklink.labeling.function import Fitted
 from weaklink.labeling.graph import States, skipped_ids
 from weaklink.labeling.votes import Votes, to_table
 from weaklink.parallel import Pool
+from weaklink.plurals import counted
 from weaklink.project.applying import apply_with
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.fit import Fit
 from weaklink.project.project import Project, ProjectLike
-from weaklink.reports.conflicts import Conflicts, both
+from weaklink.reports.conflicts import FIRM, Conflicts, both
 from weaklink.reports.gold import CheckedVotes, Gold, GoldPaths, open_gold
 from weaklink.reports.labeled import worded
 from weaklink.reports.scenes import in_context
 
 DEFAULT_SAMPLE = 2_000_000
-_FIRM = 0.5  # a fainter veto is not listed beside a vote
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,7 +56,8 @@ class Trial:
     gold: dict[str, float] | None
 
     def __repr__(self) -> str:
-        return f"Trial({self.name!r}, {self.cast:,} votes on {self.documents:,} documents)"
+        votes, documents = counted(self.cast, "vote"), counted(self.documents, "document")
+        return f"Trial({self.name!r}, {votes} on {documents})"
 
     def wordings(self) -> pd.DataFrame:
         """Return `votes` by wording and CUI, the commonest first, each with one context."""
@@ -150,8 +151,8 @@ def _votes(
     rows, against = np.flatnonzero(stance[:, own]), conflicts.against
     backs = stance[:, own] > 0
     rivals = (against["boundary"] | against["cui"]) & (evidence.proposal[:, [own]] > 0)
-    opposed = np.where(backs[:, None], rivals | (stance <= -_FIRM), evidence.proposal > 0)
-    alike = np.where(backs[:, None], evidence.proposal > 0, stance <= -_FIRM)
+    opposed = np.where(backs[:, None], rivals | (stance <= -FIRM), evidence.proposal > 0)
+    alike = np.where(backs[:, None], evidence.proposal > 0, stance <= -FIRM)
     opposed[:, own] = alike[:, own] = False
     frame = worded(evidence.candidates.take(rows))
     places = zip(frame["doc_id"], frame["start"], frame["end"], strict=True)

@@ -9,10 +9,11 @@ import gc
 import logging
 import os
 import sys
+from typing import Annotated
 
 import typer
 
-from weaklink.cli import improve, lf, project, report, results, setup, train
+from weaklink.cli import improve, lf, project, report, results, train
 from weaklink.errors import WeaklinkError
 
 app = typer.Typer(
@@ -22,6 +23,24 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # its tracebacks show local variables, which hold notes
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"weaklink {version('weaklink')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
 
 for command in (
     project.demo,
@@ -40,32 +59,26 @@ for command in (
     train.sweep,
     train.embeddings,
     project.lookup,
-    setup.setup,
+    lf.setup,
     project.doctor,
 ):
     app.command()(command)
 app.add_typer(lf.app, name="lf")
 
 
-class _Plain(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
-
-
 class _ToStderr(logging.Handler):
     """Writes to whatever stderr is now, so that a progress bar can keep its place."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr)
+        kind = "warning: " if record.levelno >= logging.WARNING else ""
+        print(kind + record.getMessage(), file=sys.stderr)
 
 
 def main() -> None:
     """Run the command line, turning foreseen errors into a short message and exit status 1."""
-    handler = _ToStderr()
-    handler.setFormatter(_Plain())
     for package in ("weaklink", "labeling_functions"):
         logger = logging.getLogger(package)
-        logger.handlers, logger.propagate = [handler], False
+        logger.handlers, logger.propagate = [_ToStderr()], False
         logger.setLevel(logging.INFO)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small for threads
     gc.set_threshold(50_000)  # imports and caches make many objects and few cycles

@@ -8,9 +8,9 @@ import typer
 
 import weaklink
 from weaklink.cli.options import DEFAULT_CONFIG, Config
-from weaklink.cli.report import print_frame
-from weaklink.cli.tables import printable
+from weaklink.cli.tables import print_frame, printable
 from weaklink.errors import ConfigError
+from weaklink.plurals import counted
 
 _KEYS = "[y]es  [n]o  [o]ther concept  [s]kip  [b]ack  [q]uit"
 
@@ -51,7 +51,8 @@ def review(
         raise ConfigError("--export and --import are two steps. Give one at a time.")
     if export:
         count = weaklink.write_questions(export, config, limit)
-        typer.echo(f"Wrote {count:,} questions to {export}. It quotes notes, so keep it private.")
+        asked = counted(count, "question")
+        typer.echo(f"Wrote {asked} to {export}. It quotes notes, so keep it private.")
         typer.echo(f"Fill in `answer` and any `instead`, then: weaklink review --import {export}")
         return
     if answers:
@@ -101,9 +102,8 @@ def _show(question: dict[Any, Any], number: str) -> None:
         typer.style(printable(question[key]), bold=True) for key in ("wording", "name")
     )
     typer.echo(f"\n{number}  Does {wording} mean {name} ({printable(question['cui'])})?")
-    typer.echo(
-        f"  It occurs {question['count']:,} times, {question['accepted']:,} of them accepted."
-    )
+    times = counted(question["count"], "time")
+    typer.echo(f"  It occurs {times}, {question['accepted']:,} of them accepted.")
     for line in question["examples"]:
         typer.echo(f"    {line}")
     typer.echo(f"  {_KEYS}: ", nl=False)

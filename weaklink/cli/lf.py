@@ -1,15 +1,14 @@
-"""`weaklink lf`: starting, listing and trying labeling functions."""
+"""`weaklink lf` and `weaklink setup`: starting, listing, trying and setting up LFs."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import weaklink
-from weaklink.cli.options import DEFAULT_CONFIG, Config
-from weaklink.cli.report import Gold, print_frame
-from weaklink.cli.tables import print_table
+from weaklink.cli.options import DEFAULT_CONFIG, Config, Gold, OptionalConfig, present
+from weaklink.cli.tables import print_frame, print_table
+from weaklink.plurals import counted
 
 if TYPE_CHECKING:
     from weaklink.authoring.trying import Trial
@@ -33,14 +32,9 @@ def new(
 
 
 @app.command("list")
-def list_(
-    config: Annotated[
-        Path | None,
-        typer.Option("--config", "-c", help="By default ./weaklink.yaml, if there is one."),
-    ] = None,
-) -> None:
+def list_(config: OptionalConfig = None) -> None:
     """Show the project's LFs, and the installed ones that it could use."""
-    lfs = weaklink.list_lfs(config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None))
+    lfs = weaklink.list_lfs(present(config))
     for used, title in ((True, "In this project"), (False, "Not in use: list one in the config")):
         rows = [
             [lf.name, lf.kind, "" if lf.source == lf.name else lf.source, lf.summary]
@@ -63,8 +57,15 @@ def try_(
     _print_trial(weaklink.try_lf(name, config, gold=gold or None, characters=characters), show)
 
 
+def setup(
+    lf: Annotated[str, typer.Argument(metavar="LF", help="The LF to set up, such as ctakes.")],
+) -> None:
+    """Download what an LF needs, such as Apache cTAKES, into weaklink's cache."""
+    typer.echo(weaklink.setup_lf(lf))
+
+
 def _print_trial(trial: "Trial", show: int) -> None:
-    sample = f"{trial.documents:,} documents"
+    sample = counted(trial.documents, "document")
     if not trial.cast:
         typer.echo(f"`{trial.name}` never fires on {sample}. Call it on a string to see why.")
     else:

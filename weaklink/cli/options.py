@@ -13,6 +13,10 @@ Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Gold = Annotated[
+    list[Path] | None,
+    typer.Option(help="Annotations to measure against. By default, `evaluation.gold`."),
+]
 OptionalConfig = Annotated[
     Path | None, typer.Option("--config", "-c", help="By default ./weaklink.yaml, if there is one.")
 ]

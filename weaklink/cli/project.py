@@ -10,6 +10,7 @@ import weaklink
 from weaklink.cli.options import DEFAULT_CONFIG, Config, OptionalConfig, Scheduler, Workers, present
 from weaklink.cli.report import print_report
 from weaklink.cli.tables import print_comparison, print_table
+from weaklink.plurals import counted
 
 if TYPE_CHECKING:
     from weaklink.workflow import Outcome
@@ -38,14 +39,10 @@ def apply(
 ) -> None:
     """Run the LFs over the corpus. Only what has changed runs again."""
     runs = weaklink.apply(config, workers=workers, scheduler=scheduler).runs
-    rows = [
-        [
-            name,
-            run.votes,
-            f"ran on {run.documents_run:,} documents" if run.documents_run else "cached",
-        ]
-        for name, run in runs.items()
-    ]
+    rows = []
+    for name, run in runs.items():
+        ran = f"ran on {counted(run.documents_run, 'document')}"
+        rows.append([name, run.votes, ran if run.documents_run else "cached"])
     print_table(["LF", "votes", ""], rows)
 
 
@@ -62,8 +59,8 @@ def print_fit(fit: "weaklink.Fit") -> None:
     ran = f"Ran {', '.join(fit.lfs_run)}." if fit.lfs_run else "Ran no LF: all votes were cached."
     typer.echo(ran)
     typer.echo(
-        f"Accepted {record['accepted']:,} of {record['candidates']:,} candidates "
-        f"in {record['documents']:,} documents."
+        f"Accepted {record['accepted']:,} of {counted(record['candidates'], 'candidate')} "
+        f"in {counted(record['documents'], 'document')}."
     )
     typer.echo(f"Labels:     {_short(fit.labels_path)}\nAccuracies: {_short(fit.accuracies_path)}")
     for note in fit.notes:
@@ -95,9 +92,14 @@ def lookup(
     name: Annotated[str, typer.Argument(help="A name, or a CUI.")], config: Config = DEFAULT_CONFIG
 ) -> None:
     """Find the concepts that have a name, or one like it."""
+    from weaklink.text.claims import bare_cui
+
     vocabulary = weaklink.Project(config).vocabulary
-    cui = vocabulary.current(name)
+    cui = vocabulary.current(bare_cui(name))
     found = {cui: 1.0} if vocabulary.concept(cui) else vocabulary.similar(name, 0.6)
+    if not found:
+        typer.echo("No concept of the project's `types` has that id, or a name like it.")
+        return
     rows = [[c, vocabulary.name(c), ",".join(vocabulary.types(c)), fit] for c, fit in found.items()]
     print_table(["CUI", "name", "types", "similarity"], rows[:20])
 
@@ -117,6 +119,7 @@ def demo(
 def doctor(config: OptionalConfig = None) -> None:
     """Show what is installed, and what each of the project's LFs lacks."""
     findings = weaklink.doctor(present(config))
-    print_table(["", "", ""], [["FAULT" * f.is_fault, f.subject, f.state] for f in findings])
+    rows = [["FAULT" if f.is_fault else "", f.subject, f.state] for f in findings]
+    print_table(["", "", ""], rows)
     if any(finding.is_fault for finding in findings):
         raise typer.Exit(1)

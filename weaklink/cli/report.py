@@ -7,32 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import weaklink
-from weaklink.cli.options import DEFAULT_CONFIG, Config, Json, Workers
-from weaklink.cli.tables import print_table, printable
+from weaklink.cli.options import DEFAULT_CONFIG, Config, Gold, Json, Workers
+from weaklink.cli.tables import print_frame, print_table, printable
+from weaklink.plurals import counted
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from weaklink.reports.tables import Report
 
-Gold = Annotated[
-    list[Path] | None,
-    typer.Option(help="Annotations to measure against. By default, `evaluation.gold`."),
-]
 
 _CONCEPTS_AN_LF, _LISTED = 2, 8
-_HEADERS = {
-    "lf": "LF",
-    "cui": "CUI",
-    "name": "concept",
-    "lfs": "LFs",
-    "boundary_conflicts": "boundary",
-    "cui_conflicts": "CUI",
-    "veto_conflicts": "veto",
-    "f1": "F1",
-    "relaxed_f1": "relaxed F1",
-    "document_f1": "document F1",
-}
 
 
 def report(
@@ -82,26 +65,17 @@ def explain(
         typer.echo("No LF proposes a candidate here.")
 
 
-def print_frame(frame: "pd.DataFrame", title: str | None = None) -> None:
-    """Print a DataFrame, with its index if that has a name. An empty one prints nothing."""
-    if len(frame):
-        shown = frame.reset_index() if frame.index.name else frame
-        shown = shown.drop(columns="examples", errors="ignore")
-        header = [_HEADERS.get(name, name.replace("_", " ")) for name in map(str, shown.columns)]
-        print_table(header, shown.to_dict("split")["data"], title)
-
-
 def print_report(found: "Report") -> None:
     """Print a report's main tables."""
-    summary, lfs = found.summary, found.lfs
+    summary, lfs, gold = found.summary, found.lfs, found.summary["gold"]
     typer.echo(
-        f"{summary['votes']:,} votes on {summary['documents']:,} documents: "
-        f"{summary['accepted']:,} of {summary['candidates']:,} candidates accepted.\n"
+        f"{counted(summary['votes'], 'vote')} on {counted(summary['documents'], 'document')}: "
+        f"{summary['accepted']:,} of {counted(summary['candidates'], 'candidate')} accepted.\n"
     )
     shares = lfs[["votes", "coverage", "overlaps", "conflicts", "unique", "accuracy"]]
     print_frame(shares, "Labeling functions, with their estimated accuracy")
     details = lfs.filter(regex="_conflicts|seconds|precision|recall")
-    print_frame(details, "Conflicts by kind, run time" + ", and gold" * bool(summary["gold"]))
+    print_frame(details, f"Conflicts by kind, run time{', and gold' if gold else ''}")
     print_frame(
         found.families.assign(lfs=found.families["lfs"].str.join(", ")),
         "Families: LFs that count as one source, and the log-odds of its votes",
@@ -114,14 +88,15 @@ def print_report(found: "Report") -> None:
     conflicts = found.conflicts.groupby("kind").head(_LISTED // 2).to_dict("records")
     if rows := [[c["kind"], _claim(c, ""), _claim(c, "rival_"), c["count"]] for c in conflicts]:
         print_table(["kind", "claim", "rival", "count"], rows, "Commonest conflicts")
-    gold = summary["gold"]
-    on_gold = f", with strict scores on {gold['documents']:,} gold documents" if gold else ""
-    print_frame(found.models, f"Models{on_gold}")
-    if gold:
+    if not gold:
+        print_frame(found.models, "Models")
+    else:
+        scope = counted(gold["documents"], "gold document")
+        print_frame(found.models, f"Models, with strict scores on {scope}")
         typer.echo(f"Errors: {', '.join(f'{n:,} {kind}' for kind, n in gold['errors'].items())}.")
     if since := summary["since_previous_fit"]:
         causes = "".join(f"; {cause}" for cause in since["causes"])
-        counts = f"{since['gained']:,} labels gained, {since['lost']:,} lost"
+        counts = f"{counted(since['gained'], 'label')} gained, {since['lost']:,} lost"
         typer.echo(f"Since the previous fit: {counts}{causes}.")
         print_frame(found.changes.head(_LISTED))
     for line in (*found.findings, *found.warnings, *found.notes):

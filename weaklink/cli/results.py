@@ -19,6 +19,7 @@ from weaklink.cli.options import (
     present,
 )
 from weaklink.cli.tables import print_scores
+from weaklink.plurals import counted
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +77,7 @@ def predict(
         workers=workers,
         scheduler=scheduler,
     )
-    typer.echo(f"Wrote {count:,} predictions to {output}.")
+    typer.echo(f"Wrote {counted(count, 'prediction')} to {output}.")
 
 
 def export(
@@ -88,7 +89,7 @@ def export(
 ) -> None:
     """Write the corpus's labels in another format."""
     count = weaklink.export(output, config, format=format, level=level.value, rejected=rejected)
-    typer.echo(f"Wrote {count:,} labels to {output}.")
+    typer.echo(f"Wrote {counted(count, 'label')} to {output}.")
 
 
 def evaluate(

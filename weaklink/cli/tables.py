@@ -4,8 +4,25 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from weaklink.plurals import counted
+
 if TYPE_CHECKING:
+    import pandas as pd
+
     from weaklink.evaluation import Counts, Scores
+
+_HEADERS = {
+    "lf": "LF",
+    "cui": "CUI",
+    "name": "concept",
+    "lfs": "LFs",
+    "boundary_conflicts": "boundary",
+    "cui_conflicts": "CUI",
+    "veto_conflicts": "veto",
+    "f1": "F1",
+    "relaxed_f1": "relaxed F1",
+    "document_f1": "document F1",
+}
 
 
 def print_table(
@@ -29,6 +46,15 @@ def print_table(
     for row in rows:
         table.add_row(*(Text(_cell(value)) for value in row))
     Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def print_frame(frame: "pd.DataFrame", title: str | None = None) -> None:
+    """Print a DataFrame, with its index if that has a name. An empty one prints nothing."""
+    if len(frame):
+        shown = frame.reset_index() if frame.index.name else frame
+        shown = shown.drop(columns="examples", errors="ignore")
+        header = [_HEADERS.get(name, name.replace("_", " ")) for name in map(str, shown.columns)]
+        print_table(header, shown.to_dict("split")["data"], title)
 
 
 def _cell(value: object) -> str:
@@ -56,8 +82,8 @@ def print_scores(scores: "Scores") -> None:
     rows = [row(name, counts) for name in names if (counts := getattr(scores, name))]
     rows += [row(f"strict, {kind}", of_type["strict"]) for kind, of_type in scores.by_type.items()]
     header = ["score", "TP", "FP", "FN", "precision", "recall", "F1"]
-    title = f"{scores.documents:,} documents, {scores.protocol} protocol"
-    print_table(header + ["95% interval"] * bool(scores.intervals), rows, title)
+    title = _scope(scores)
+    print_table([*header, "95% interval"] if scores.intervals else header, rows, title)
 
 
 def print_comparison(scores: Mapping[str, "Scores"]) -> None:
@@ -70,4 +96,8 @@ def print_comparison(scores: Mapping[str, "Scores"]) -> None:
         rows.append([model, *(figure if spans else None for figure in mention), *document])
     first = next(iter(scores.values()))
     header = ["model", "strict P", "R", "F1", "relaxed F1", "document P", "R", "F1"]
-    print_table(header, rows, f"Scores on {first.documents:,} documents, {first.protocol} protocol")
+    print_table(header, rows, f"Scores on {_scope(first)}")
+
+
+def _scope(scores: "Scores") -> str:
+    return f"{counted(scores.documents, 'document')}, {scores.protocol} protocol"

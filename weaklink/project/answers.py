@@ -1,9 +1,11 @@
 """A person's answers on whether a wording means a CUI. They outlive every refit."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from weaklink.files.store import read_json, write_json
+from pydantic import BaseModel
+
+from weaklink.files.store import read_json, reading, write_json
 
 if TYPE_CHECKING:
     from weaklink.project.project import Project
@@ -11,20 +13,33 @@ if TYPE_CHECKING:
 Answers = Mapping[tuple[str, str], bool]
 
 
-def _rows(project: "Project") -> list[dict[str, Any]]:
-    path = project.config.answers
-    return read_json(path, "answers")["answers"] if path.exists() else []
+class _Answer(BaseModel):
+    wording: str
+    cui: str
+    right: bool
+    named: bool = False  # by the person, as the wording's right concept
+
+
+def _stored(project: "Project") -> list[_Answer]:
+    """Read the answers. One follows its CUI if a later vocabulary merges that into another."""
+    if not (path := project.config.answers).exists():
+        return []
+    with reading(path):
+        answers = [_Answer(**row) for row in read_json(path, "answers")["answers"]]
+    for answer in answers:
+        answer.cui = project.vocabulary.current(answer.cui)
+    return answers
 
 
 def read_answers(project: "Project") -> dict[tuple[str, str], bool]:
     """Return the verdict on each (wording, CUI) pair that has one."""
-    return {(row["wording"], row["cui"]): row["right"] for row in _rows(project)}
+    return {(answer.wording, answer.cui): answer.right for answer in _stored(project)}
 
 
 def read_corrections(project: "Project") -> dict[str, str]:
     """Return the CUI that a person named for each wording, which perhaps no LF proposes."""
-    named = (row for row in _rows(project) if row.get("named") and row["right"])
-    return {row["wording"]: row["cui"] for row in named if project.vocabulary.concept(row["cui"])}
+    named = (answer for answer in _stored(project) if answer.named and answer.right)
+    return {own.wording: own.cui for own in named if project.vocabulary.concept(own.cui)}
 
 
 def add_answers(
@@ -35,13 +50,15 @@ def add_answers(
 
     corrected = {plain_wording(wording): cui for wording, cui in (corrections or {}).items()}
     with project.writing():
-        kept = (
-            row for row in _rows(project) if not row.get("named") or row["wording"] not in corrected
-        )
-        rows = {(row["wording"], row["cui"]): row for row in kept}
+        by_pair = {
+            (answer.wording, answer.cui): answer
+            for answer in _stored(project)
+            if not (answer.named and answer.wording in corrected)
+        }
         for (wording, cui), right in answers.items():
-            pair = {"wording": plain_wording(wording), "cui": cui}
-            rows.setdefault((pair["wording"], cui), pair)["right"] = right
+            new = _Answer(wording=plain_wording(wording), cui=cui, right=right)
+            by_pair.setdefault((new.wording, cui), new).right = new.right
         for wording, cui in corrected.items():
-            rows[wording, cui] = {"wording": wording, "cui": cui, "right": True, "named": True}
-        write_json(project.config.answers, "answers", {"answers": list(rows.values())})
+            by_pair[wording, cui] = _Answer(wording=wording, cui=cui, right=True, named=True)
+        rows = [answer.model_dump(exclude_defaults=True) for answer in by_pair.values()]
+        write_json(project.config.answers, "answers", {"answers": rows})

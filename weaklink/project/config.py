@@ -82,7 +82,7 @@ NamedSettings = Annotated[dict[str, dict[str, Any]], BeforeValidator(_named_sett
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=False)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -96,6 +96,11 @@ class CorpusConfig(_Section, CorpusOptions):
     """The notes to learn from. Gold annotations in these files are ignored."""
 
     paths: Paths = Field(min_length=1, description="Files or folders of notes.")
+
+    @property
+    def for_other_notes(self) -> CorpusOptions:
+        """The same encoding and columns, for notes that may be in another format."""
+        return CorpusOptions(**self.model_dump(exclude={"paths", "format"}))
 
 
 class VocabularyConfig(_Section, VocabularyOptions):
@@ -140,7 +145,7 @@ class EvaluationConfig(_Section):
     gold_types: Names = Field(
         default=(), description="The gold's classes to score, such as `Disease`."
     )
-    protocol: str | None = Field(
+    protocol: Literal["semeval", "pubtator"] | None = Field(
         default=None, description="By default, the gold's format picks it."
     )
 

@@ -3,12 +3,12 @@
 import platform
 import shutil
 from collections.abc import Iterator
-from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
 
 from weaklink.errors import WeaklinkError
+from weaklink.plurals import counted
 from weaklink.project.project import Project, ProjectLike
-from weaklink.project.provenance import LIBRARIES
+from weaklink.project.provenance import LIBRARIES, installed_version
 from weaklink.vocabulary.index_files import cache_folder
 
 _EXTRAS = {"spacy": "the `spacy` LF and DocBin files", "transformers": "Hugging Face encoders"}
@@ -28,22 +28,14 @@ def doctor(project: ProjectLike | None = None) -> list[Finding]:
     return [*_installation(), *(_project(project) if project is not None else ())]
 
 
-def _installed(name: str) -> str | None:
-    try:
-        return version(name)
-    except PackageNotFoundError:
-        return None
-
-
 def _installation() -> Iterator[Finding]:
     yield Finding("python", platform.python_version())
     for name in LIBRARIES:
-        found = _installed(name)
+        found = installed_version(name)
         yield Finding(name, found or "not installed: install weaklink again", not found)
     for name, use in _EXTRAS.items():
-        yield Finding(
-            name, _installed(name) or f'not installed; for {use}, pip install ".[{name}]"'
-        )
+        absent = f'not installed; for {use}, pip install ".[{name}]"'
+        yield Finding(name, installed_version(name) or absent)
     for name, use in _PROGRAMS.items():
         yield Finding(name, shutil.which(name) or f"not on the PATH; only {use} needs it")
     yield Finding("cache", str(cache_folder()))
@@ -54,10 +46,9 @@ def _project(project: ProjectLike) -> Iterator[Finding]:
         project = Project.open(project)
         yield Finding("config", str(project.path))
         for path in project.config.corpus.paths:
-            yield Finding(
-                "corpus", str(path) + " is missing" * (not path.exists()), not path.exists()
-            )
-        yield Finding("vocabulary", f"{len(project.vocabulary):,} concepts")
+            missing = not path.exists()
+            yield Finding("corpus", f"{path} is missing" if missing else str(path), missing)
+        yield Finding("vocabulary", counted(len(project.vocabulary), "concept"))
         for name, node in project.graph.nodes.items():
             lacks = node.lf.missing()
             yield Finding(f"LF {name}", "; ".join(lacks) or "ready", bool(lacks))

@@ -76,7 +76,7 @@ class Fit:
     @property
     def disclosures(self) -> list[str]:
         """Those of the `notes` that go with every prediction: what human input the fit had."""
-        return [note for note in self.notes if note.startswith("Not label-free")]
+        return self.record["disclosures"]
 
     @property
     def states(self) -> dict[str, Path]:
@@ -106,7 +106,7 @@ class Fit:
     ) -> Iterator[tuple[Document, list[Mention]]]:
         """Yield each document of the corpus with its labels, holding one shard at a time."""
         corpus = self.project.corpus
-        if corpus.digest != self.record["corpus"]:
+        if (corpus.digest, corpus.layout) != (self.record["corpus"], self.record["layout"]):
             raise NotFittedError(
                 "the corpus has changed since the fit. Run `weaklink fit-label-model`."
             )

@@ -14,8 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from weaklink.corpus.shards import read_shard
-from weaklink.errors import InputError, WeaklinkError
+from weaklink.errors import WeaklinkError
 from weaklink.files.store import (
+    NewerFormatError,
     atomic_folder,
     content_digest,
     digest,
@@ -71,6 +72,7 @@ def fit_label_model(
         inputs = (
             identities(project),
             project.corpus.digest,
+            project.corpus.layout,
             list(votes.items()),
             states,
             files,
@@ -94,6 +96,8 @@ def _checksums(folder: Path) -> dict[str, str]:
 def _is_stored(project: Project, key: str) -> bool:
     try:
         fit = Fit(project)
+    except NewerFormatError:
+        raise
     except WeaklinkError:
         return False
     return fit.record["key"] == key and fit.record["checksums"] == _checksums(fit.folder)
@@ -114,7 +118,7 @@ def _fit(
     with progress("Fitting the label model"):
         model.fit(StoredVotes(project, list(applied.runs)), supervision)
     on_gold = [name for name, node in project.graph.nodes.items() if node.lf.uses_gold]
-    notes = model.notes_ + [f"Not label-free: LF `{name}` learned from gold." for name in on_gold]
+    of_lfs = [f"Not label-free: LF `{name}` learned from gold." for name in on_gold]
 
     with atomic_folder(project.label_model_folder) as folder:
         model.save(folder)
@@ -130,7 +134,9 @@ def _fit(
             **counts,
             "identities": identities(project),
             "states": states,
-            "notes": notes,
+            "notes": model.notes_ + of_lfs,
+            "disclosures": supervision.notes() + of_lfs,
+            "layout": project.corpus.layout,
             "gold_documents": sorted(supervision.gold),
             "lfs": {name: vars(run) for name, run in applied.runs.items()},
             "checksums": _checksums(folder),
@@ -154,11 +160,7 @@ def _gold(project: Project) -> dict[str, list[Mention]]:
         return {}
     from weaklink.project.gold import gold_by_document
 
-    gold = gold_by_document(project, settings.gold, settings.gold_types)
-    if not gold:
-        problem = "none of its documents is in the corpus. Add their text to `corpus.paths`."
-        raise InputError(settings.gold[0], problem)
-    return gold
+    return gold_by_document(project, settings.gold, settings.gold_types)
 
 
 def _write_labels(project: Project, model: LabelModel, folder: Path, pool: Pool) -> dict[str, int]:

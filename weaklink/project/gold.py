@@ -1,6 +1,8 @@
 """A project's gold annotations: scoring against them, and pairing them with its corpus."""
 
-from collections.abc import Collection, Iterable, Sequence
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -8,26 +10,34 @@ from typing import Any
 
 from weaklink import evaluation
 from weaklink.corpus import CorpusOptions, read_annotations
+from weaklink.corpus.detection import Paths, as_paths, find_sources, main_format
+from weaklink.corpus.formats.records import Record, one_line
+from weaklink.corpus.offsets import OffsetCheck
 from weaklink.errors import ConfigError, InputError
 from weaklink.evaluation import Scores
 from weaklink.evaluation.pairing import pair_ids
 from weaklink.files.tables import read_rows
+from weaklink.plurals import counted
 from weaklink.project.project import Project, ProjectLike
-from weaklink.text.claims import Mention
+from weaklink.text.claims import Mention, bare_cui
+from weaklink.text.document import Document
 from weaklink.vocabulary.readers.table import read_id_list
 from weaklink.vocabulary.vocabulary import Vocabulary
+
+logger = logging.getLogger(__name__)
 
 PathName = str | PathLike[str]
 
 
 def evaluate(
-    gold: PathName | Sequence[PathName],
+    gold: Paths,
     predictions: PathName | Iterable[Mention],
     project: ProjectLike | None = None,
     *,
     gold_types: Collection[str] | None = None,
     vocabulary: Vocabulary | None = None,
     within: Collection[str] = (),
+    cuis: PathName | Collection[str] | None = None,
     synonyms: PathName | None = None,
     **options: Any,
 ) -> Scores:
@@ -43,12 +53,14 @@ def evaluate(
         Stands in for the project's.
     within
         Score only the concepts of these semantic types or groups.
+    cuis
+        Score only these concepts, or those that this file lists.
     synonyms
         A table with the columns `cui` and `same_as`, of further ids that count as one.
     **options
-        `protocol`, `cuis`, `types`, `by_type`, `bootstrap` and `seed`; see `docs/evaluation.md`.
+        `protocol`, `types`, `by_type`, `bootstrap` and `seed`; see `docs/evaluation.md`.
     """
-    golds = [Path(gold)] if isinstance(gold, str | PathLike) else list(map(Path, gold))
+    golds = as_paths(gold)
     opened = None if project is None else Project.open(project)
     if opened:
         vocabulary = vocabulary or opened.vocabulary
@@ -58,23 +70,18 @@ def evaluate(
         options["options"] = _reading_options(opened)
     same_as = vocabulary.merged_ids() if vocabulary else {}
     if synonyms:
-        columns = {"cui": ["cui", "id"], "same_as": ["same_as", "synonym"]}
-        rows = read_rows(Path(synonyms), columns, required=columns)
-        same_as |= {row["cui"]: row["same_as"] for _, row in rows}
-    if isinstance(options.get("cuis"), Path):
-        options["cuis"] = read_id_list(options["cuis"], "utf-8")
+        same_as |= _read_synonyms(Path(synonyms))
+    if isinstance(cuis, str | PathLike):
+        cuis = read_id_list(Path(cuis), "utf-8")
     if within:
         if not vocabulary:
-            raise InputError(
-                golds[0], "scoring within types needs a vocabulary. Pass --vocabulary."
-            )
-        typed, listed = vocabulary.with_types(*within), options.get("cuis")
-        if not typed:
+            raise ConfigError("scoring within types needs a vocabulary. Pass --vocabulary.")
+        if not (typed := vocabulary.with_types(*within)):
             raise ConfigError("the vocabulary has no concept of those types. It may have no types.")
-        options["cuis"] = typed if listed is None else typed.intersection(listed)
+        cuis = typed if cuis is None else typed & {vocabulary.current(bare_cui(c)) for c in cuis}
     given = Path(predictions) if isinstance(predictions, str | PathLike) else predictions
     scores = evaluation.evaluate(
-        golds, given, gold_types=gold_types or (), same_as=same_as, **options
+        golds, given, gold_types=gold_types or (), cuis=cuis, same_as=same_as, **options
     )
     if opened and (seen := _trained_on(opened, golds)):
         warning = (
@@ -85,42 +92,77 @@ def evaluate(
     return scores
 
 
+def _read_synonyms(path: Path) -> dict[str, str]:
+    columns = {"cui": ["cui", "id"], "same_as": ["same_as", "synonym"]}
+    rows = (row for _, row in read_rows(path, columns, required=columns))
+    pairs = ((bare_cui(row["cui"]), bare_cui(row["same_as"])) for row in rows)
+    return {cui: other for cui, other in pairs if cui and other}
+
+
 def _reading_options(project: Project) -> CorpusOptions:
     return CorpusOptions(encoding=project.config.corpus.encoding)
 
 
 def _trained_on(project: Project, golds: list[Path]) -> int:
     """Count the gold's documents whose labels the project's config lets something learn from."""
-    config = project.config
-    used = list(config.label_model.gold)
-    for settings in (*config.end_models.values(), *config.labeling_functions.values()):
-        named = settings.get("gold") or []
-        used += [project.root / path for path in ([named] if isinstance(named, str) else named)]
-    if not (used := [path for path in used if path.exists()]):
+    if not (used := [path for path in project.training_gold() if path.exists()]):
         return 0
     options = _reading_options(project)
-    trained, scored = (evaluation.annotated_ids(paths, options) for paths in (used, golds))
-    return len({Path(name).name for name in trained} & {Path(name).name for name in scored})
+
+    def names(path: Path) -> set[str]:
+        sources = find_sources(path, options)
+        if main_format(sources) == "text":  # with annotations that only an LF reads, such as .con
+            return {Path(source.name).name for source in sources}
+        return {Path(name).name for name in evaluation.annotated_ids(path, options)}
+
+    trained, scored = ({name for path in paths for name in names(path)} for paths in (used, golds))
+    return len(trained & scored)
+
+
+class GoldFiles:
+    """Files of annotations. `texts` has each document that they cover, with its text or else ""."""
+
+    def __init__(self, project: Project, paths: Sequence[Path]) -> None:
+        self.project, self.paths, self._options = project, paths, _reading_options(project)
+        read = (read_annotations(path, self._options).texts for path in paths)
+        self.texts = {name: text for texts in read for name, text in texts.items()}
+
+    def mentions_in(
+        self, docs: Iterable[Document], gold_ids: Mapping[str, str], gold_types: Collection[str]
+    ) -> dict[str, list[Mention]]:
+        """Return each document's mentions, after checking that their offsets are for its text.
+
+        `gold_ids` maps a document's id to the one that these files call it by.
+        """
+        same_as, by_gold_id = self.project.vocabulary.merged_ids(), defaultdict(list)
+        for mention in evaluation.read_gold(
+            self.paths, gold_types=gold_types, same_as=same_as, options=self._options
+        ):
+            by_gold_id[mention.doc_id].append(mention)
+        mentions, check = {}, OffsetCheck()
+        for doc in docs:
+            mentions[doc.id] = [m._replace(doc_id=doc.id) for m in by_gold_id[gold_ids[doc.id]]]
+            if not (text := self.texts[gold_ids[doc.id]]):
+                check.add(Record(self.paths[0], None, doc, mentions[doc.id]))
+            elif one_line(text).rstrip() != one_line(doc.text).rstrip():
+                problem = f"its text of document {doc.id} is not the note's, so no offset fits."
+                raise InputError(self.paths[0], f"{problem} Annotate the note's own text.")
+        for warning in check.conclude():
+            logger.warning("%s", warning)
+        return mentions
 
 
 def gold_by_document(
     project: Project, paths: Sequence[Path], gold_types: Collection[str] = ()
 ) -> dict[str, list[Mention]]:
     """Return the gold mentions of each corpus document that these files annotate, by its id."""
-    options, corpus = _reading_options(project), project.corpus
-    texts = {k: v for path in paths for k, v in read_annotations(path, options).texts.items()}
-    own_id = {theirs: ours for ours, theirs in pair_ids(texts, corpus.entries).items()}
-    for doc in corpus.get(own_id.values()):
-        if texts.get(doc.id) not in (None, "", doc.text):
-            problem = (
-                f"its text of document {doc.id} is not the corpus's, so the offsets do not fit."
-            )
-            raise InputError(paths[0], f"{problem} Annotate the corpus's own text.")
-    same_as = project.vocabulary.merged_ids()
-    gold: dict[str, list[Mention]] = {doc_id: [] for doc_id in own_id.values()}
-    for mention in evaluation.read_gold(
-        paths, gold_types=gold_types, same_as=same_as, options=options
-    ):
-        if mention.doc_id in own_id:
-            gold[own_id[mention.doc_id]].append(mention._replace(doc_id=own_id[mention.doc_id]))
-    return gold
+    files = GoldFiles(project, paths)
+    gold_ids = pair_ids(files.texts, project.corpus.entries)
+    fix = "Add their text to `corpus.paths`."
+    if not gold_ids:
+        raise InputError(paths[0], f"none of its documents is in the corpus. {fix}")
+    if absent := len(files.texts) - len(gold_ids):
+        message = "%s: the corpus lacks %d of its %s, whose gold is not used. %s"
+        logger.warning(message, paths[0], absent, counted(len(files.texts), "document"), fix)
+    mentions = files.mentions_in(project.corpus.get(gold_ids), gold_ids, gold_types)
+    return {doc_id: mentions[doc_id] for doc_id in gold_ids}

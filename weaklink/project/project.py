@@ -4,7 +4,7 @@ import logging
 import os
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
@@ -91,6 +91,21 @@ class Project:
         """What the `lfs/` folder holds."""
         return registry.load_folder(self.config.lf_folder)
 
+    @property
+    def lf_templates(self) -> dict[str, registry.Template]:
+        """The LFs of the `lfs/` folder and those given in Python, by name."""
+        return self.own_lfs.templates | {lf.name: lf for lf in map(registry.as_lf, self.lfs)}
+
+    @property
+    def lf_entries(self) -> dict[str, dict[str, Any]]:
+        """The settings of every LF: those that the config lists, and those that need no listing."""
+        entries = dict(self.config.labeling_functions)
+        for name in self.lf_templates:
+            entries.setdefault(name, {})
+        if self.corrections:
+            entries.setdefault("corrections", {"use": "term_list", "terms": self.corrections})
+        return entries
+
     @cached_property
     def graph(self) -> Graph:
         """The LFs of the config, then those of the `lfs/` folder, then those given in Python."""
@@ -102,12 +117,7 @@ class Project:
 
     def graph_of(self, only: str | None) -> Graph:
         """Make the graph of all LFs, or of one and what it reads if it needs no others."""
-        own = self.own_lfs
-        templates = own.templates | {lf.name: lf for lf in map(registry.as_lf, self.lfs)}
-        entries = self.config.labeling_functions
-        entries = entries | {name: {} for name in templates if name not in entries}
-        if self.corrections and "corrections" not in entries:
-            entries["corrections"] = {"use": "term_list", "terms": self.corrections}
+        templates, entries = self.lf_templates, self.lf_entries
 
         def make(name: str) -> LabelingFunction:
             settings = {k: v for k, v in entries[name].items() if k != "enabled"}
@@ -127,7 +137,7 @@ class Project:
             lfs,
             self.vocabulary,
             time_limit=self.config.time_limit,
-            read_on_import=own.read_on_import,
+            read_on_import=self.own_lfs.read_on_import,
             root=self.root,
         )
 
@@ -155,16 +165,27 @@ class Project:
         """List the user's files and folders that the config names, which nothing may write."""
         config = self.config
         own = (self.path, config.lf_folder, config.answers, config.vocabulary.cuis)
-        gold = (*config.label_model.gold, *config.evaluation.gold, *config.evaluation.text)
+        gold = (*self.training_gold(), *config.evaluation.gold, *config.evaluation.text)
         paths = (*own, *config.corpus.paths, *config.vocabulary.paths, *gold, *self.named_by_lfs())
         return [path for path in paths if isinstance(path, Path) and path != self.root]
 
     def named_by_lfs(self) -> list[Path]:
         """List the files and folders that the settings of LFs name."""
-        given = (v for entry in self.config.labeling_functions.values() for v in entry.values())
-        values = (v for value in given for v in (value if isinstance(value, list) else [value]))
-        paths = (Path(os.path.normpath(self.root / v)) for v in values if isinstance(v, str))
+        entries = self.config.labeling_functions.values()
+        paths = self._as_paths(value for entry in entries for value in entry.values())
         return [path for path in paths if os.path.lexists(path) and path != self.root]
+
+    def training_gold(self) -> list[Path]:
+        """List the gold that the config lets the label model, an end model or an LF learn from."""
+        entries = (*self.config.end_models.values(), *self.config.labeling_functions.values())
+        return [*self.config.label_model.gold, *self._as_paths(e.get("gold") for e in entries)]
+
+    def _as_paths(self, settings: Iterable[object]) -> list[Path]:
+        """Return the path that each string among these values and lists would stand for."""
+        values = (v for own in settings for v in (own if isinstance(own, list | tuple) else [own]))
+        # Unlike pathlib's, this `expanduser` passes over a pattern such as "~[0-9]".
+        names = (os.path.expanduser(v) for v in values if isinstance(v, str | Path))  # noqa: PTH111
+        return [Path(os.path.normpath(self.root / name)) for name in names]
 
     @property
     def marker(self) -> Path:
@@ -200,7 +221,9 @@ class Project:
             lock.acquire()
         try:
             for leftover in list(self.output.rglob(".partial-*")) if outermost else ():
-                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
+                if leftover.is_dir():
+                    shutil.rmtree(leftover)
+                leftover.unlink(missing_ok=True)
             yield
         finally:
             lock.release()

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
+from weaklink.corpus.detection import Paths, as_paths
 from weaklink.errors import InputError
 from weaklink.files.store import files_in
 from weaklink.labeling import registry
@@ -14,6 +15,7 @@ from weaklink.project.config import CONFIG_NAME, CONFIG_VERSION, DEFAULT_LFS, DE
 from weaklink.project.project import Project
 from weaklink.settings import validated
 from weaklink.vocabulary.options import VocabularyOptions
+from weaklink.vocabulary.readers import check_formats
 from weaklink.vocabulary.semantic_types import DEFAULT_TYPES
 
 _CONFIG = """\
@@ -59,11 +61,11 @@ _IGNORED = [
     "answers.json",
     "report*.html",
     "predictions*",
+    "labels*",
     "review*.csv",
     "review*.xlsx",
 ]
-
-Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+_WILDCARD = re.compile(r"[*?[\\]")  # to git
 
 
 def init(
@@ -81,18 +83,23 @@ def init(
     options = validated(VocabularyOptions, {"types": types}, "--types")
     entries = [f"  - {_default(name):<16}  # {about}" for name, about in DEFAULT_LFS.items()]
     entries += [_entry(name) for name in dict.fromkeys(lfs) if name not in DEFAULT_LFS]
+    corpus, vocabulary = as_paths(corpus), as_paths(vocabulary)
+    notes = _from(root, corpus)
     config = _CONFIG.format(
         version=CONFIG_VERSION,
-        corpus=_listed(_from(root, corpus)),
+        corpus=_listed(notes),
         vocabulary=_listed(_from(root, vocabulary)),
         types=_listed(options.types),
         lfs="\n".join(entries),
     )
+    check_formats(vocabulary)
     (root / "lfs").mkdir(parents=True, exist_ok=True)
     if not (example := root / "lfs" / "example.py").exists():
         example.write_text(_EXAMPLE, encoding="utf-8")
+    inside = ["/" + _WILDCARD.sub(r"\\\g<0>", n) for n in notes if not Path(n).is_absolute()]
     with (root / ".gitignore").open("a", encoding="utf-8") as ignored:
-        ignored.write("\n".join(["", "# These quote notes.", *_IGNORED, "__pycache__/", ""]))
+        lines = ["", "__pycache__/", "# These hold or quote notes.", *inside, *_IGNORED, ""]
+        ignored.write("\n".join(lines))
     (root / CONFIG_NAME).write_text(config, encoding="utf-8")
     return Project(root)
 
@@ -109,13 +116,13 @@ def _entry(name: str) -> str:
     needed = [
         f"\n      {key}:  # fill this in" for key, field in fields.items() if field.is_required()
     ]
-    return f"  - {name}{':' * bool(needed)}{''.join(needed)}"
+    return f"  - {name}:{''.join(needed)}" if needed else f"  - {name}"
 
 
-def _from(root: Path, paths: Paths) -> list[str]:
+def _from(root: Path, paths: list[Path]) -> list[str]:
     """Return existing paths as the config should hold them: relative if they lie in the project."""
     written = []
-    for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
+    for path in paths:
         if not files_in(path):
             raise InputError(path, "the folder is empty. Check the path.")
         whole, home = Path(os.path.abspath(path)), Path(os.path.abspath(root))  # noqa: PTH100

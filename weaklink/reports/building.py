@@ -10,6 +10,7 @@ import pandas as pd
 from weaklink.errors import NotFittedError
 from weaklink.evaluation import Scores
 from weaklink.files.store import content_digest, digest
+from weaklink.plurals import counted
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.fit import Fit
 from weaklink.project.fitting import fit_label_model
@@ -102,7 +103,7 @@ def report_on(fit: Fit, gold: GoldPaths = None, workers: int = 1) -> Report:
         **quoting,
         excerpts=cache(partial(_excerpts, fit, compared, quoting)),
         check_output=partial(
-            protect_inputs, project=project, notes=getattr(annotated, "paths", [])
+            protect_inputs, project=project, notes=annotated.paths if annotated else []
         ),
     )
 
@@ -160,9 +161,10 @@ def _findings(fit: Fit, lfs: pd.DataFrame) -> Iterator[str]:
         elif lf.votes >= _ENOUGH_VOTES and lf.accuracy < _DOUBTFUL and not lf.unique:
             yield f"`{name}` is mostly outvoted, and decides no label alone."
         if skipped := run["documents_skipped"]:
-            yield f"`{name}` did not run on {skipped:,} of {documents:,} documents."
+            yield f"`{name}` did not run on {skipped:,} of {counted(documents, 'document')}."
         if dropped := sum(run["unknown_cuis"].values()) + sum(run["filtered_cuis"].values()):
-            yield f"`{name}` cast {dropped:,} votes for CUIs outside the vocabulary. None is used."
+            votes = counted(dropped, "vote")
+            yield f"`{name}` cast {votes} for CUIs outside the vocabulary. These are not used."
 
 
 def _excerpts(fit: Fit, gold: Comparison | None, tables: dict[str, pd.DataFrame]) -> Excerpts:
@@ -175,11 +177,11 @@ def _excerpts(fit: Fit, gold: Comparison | None, tables: dict[str, pd.DataFrame]
     scenes = find_scenes(corpus, [*(p for own in places.values() for p in own), *shown])
     documents = [scenes[place] for place in shown]
     errors: dict[Place, Scene] = {}
-    for shelf, doc_ids in gold.shelves if gold else ():
-        assert gold is not None
+    shelves, mentions = (gold.shelves, gold.gold.mentions) if gold else ([], {})
+    for shelf, doc_ids in shelves:
         whole, members = _some_documents(shelf, doc_ids, 2), set(doc_ids)
         own = [place for place in on_gold if place[0] in members]
-        errors |= find_scenes(shelf, own + whole, gold.gold.mentions)
+        errors |= find_scenes(shelf, own + whole, mentions)
         repeated = members if shelf.corpus is corpus.corpus else set()
         documents = [errors[p] for p in whole] + [d for d in documents if d.doc_id not in repeated]
     return Excerpts(dict.fromkeys(places, scenes) | {"errors": errors}, documents)

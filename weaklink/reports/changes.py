@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from weaklink.errors import InputError
 from weaklink.files.store import read_json, read_table_pieces, write_json
+from weaklink.plurals import counted
 from weaklink.project.fit import PREVIOUS_LABELS, PREVIOUS_RECORD, Fit
 from weaklink.reports.commonest import Commonest
 from weaklink.reports.labeled import worded
@@ -77,7 +78,8 @@ def _causes(then: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
         if read[0] != read[1]:  # a file's name may be a document's id
             yield f"changed a file that LF `{lf}` reads"
     if then["corpus"] != now["corpus"]:
-        yield f"changed the corpus, from {then['documents']:,} to {now['documents']:,} documents"
+        size = counted(now["documents"], "document")
+        yield f"changed the corpus, from {then['documents']:,} to {size}"
 
 
 def earlier_scores(fit: Fit, gold: str, scores: Mapping[str, float]) -> dict[str, float] | None:

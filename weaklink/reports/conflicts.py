@@ -10,7 +10,8 @@ from weaklink.reports.labeled import Labeled
 KINDS = ("boundary", "cui", "veto")
 KEYS = ["kind", "wording", "cui", "rival_wording", "rival_cui"]
 
-_FIRM = 0.5  # a fainter veto, as a classifier casts on most candidates, is counted but not listed
+#: A fainter veto, as a classifier casts on most candidates, is counted but not listed.
+FIRM = 0.5
 
 
 class Conflicts:
@@ -70,7 +71,7 @@ class Conflicts:
         passed_by = self.against["cui"] & (evidence.proposal[leader] > 0)
         passed_by |= self.against["cui"][leader] & (evidence.proposal > 0)
         losers = np.flatnonzero(passed_by.any(axis=1))
-        vetoed = np.flatnonzero((evidence.stance <= -_FIRM).any(axis=1))
+        vetoed = np.flatnonzero((evidence.stance <= -FIRM).any(axis=1))
 
         def listed(kind: str, own: np.ndarray, rival: np.ndarray | None) -> pd.DataFrame:
             rivals = {

@@ -1,25 +1,26 @@
 """Gold annotations in or outside a project's corpus, and how right each LF's votes on them are."""
 
-from collections.abc import Iterable, Sequence
-from os import PathLike
+from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from weaklink.corpus import CorpusOptions, read_annotations, read_corpus
+from weaklink.corpus import read_corpus
+from weaklink.corpus.detection import Paths, as_paths
 from weaklink.errors import InputError
-from weaklink.evaluation import read_gold
 from weaklink.evaluation.pairing import pair_ids
 from weaklink.files.store import digest, stat_digest
 from weaklink.label_model.accuracies import tally
 from weaklink.label_model.evidence import Evidence
 from weaklink.label_model.supervision import Supervision
+from weaklink.project.gold import GoldFiles
 from weaklink.project.project import Project
-from weaklink.text.claims import CUI_LESS, Mention
+from weaklink.text.claims import CUI_LESS
 
-GoldPaths = str | PathLike[str] | Iterable[str | PathLike[str]] | None
+GoldPaths = Paths | None
 
 
 class Gold:
@@ -38,11 +39,11 @@ class Gold:
     def __init__(self, project: Project, paths: Sequence[Path]) -> None:
         self.paths = list(paths)
         settings = project.config.evaluation
-        options = CorpusOptions(encoding=project.config.corpus.encoding)
-        texts = {k: v for path in paths for k, v in read_annotations(path, options).texts.items()}
+        files = GoldFiles(project, paths)
+        texts = files.texts
         sources = settings.text if tuple(paths) == settings.gold else ()
         sources = sources or (tuple(paths) if any(texts.values()) else ())
-        reading = CorpusOptions(**project.config.corpus.model_dump(exclude={"paths", "format"}))
+        reading = project.config.corpus.for_other_notes
         notes = {doc.id: doc for doc in read_corpus(sources, reading)} if sources else {}
         given = {own: notes[name] for name, own in pair_ids(texts, notes).items()}
 
@@ -59,20 +60,13 @@ class Gold:
             raise InputError(paths[0], f"{problem} Name the notes in `evaluation.text`.")
         self.inside, self.outside = list(inside), [notes[name] for name in outside]
         self.state = digest([stat_digest(path.resolve()) for path in sources], list(outside))
-
-        stored_as = {own: name for name, own in self.gold_ids.items()}
-        self.mentions: dict[str, list[Mention]] = {name: [] for name in self.gold_ids}
-        same_as = project.vocabulary.merged_ids()
-        for m in read_gold(paths, gold_types=settings.gold_types, same_as=same_as, options=options):
-            if m.doc_id in stored_as:
-                self.mentions[stored_as[m.doc_id]].append(m._replace(doc_id=stored_as[m.doc_id]))
+        docs = chain(project.corpus.get(inside), self.outside)
+        self.mentions = files.mentions_in(docs, self.gold_ids, settings.gold_types)
 
 
 def open_gold(project: Project, gold: GoldPaths) -> Gold | None:
     """Return the gold that a user names, or else the config's, if there is any."""
-    if gold is None:
-        gold = project.config.evaluation.gold
-    paths = [Path(gold)] if isinstance(gold, str | PathLike) else list(map(Path, gold))
+    paths = as_paths(project.config.evaluation.gold if gold is None else gold)
     return Gold(project, paths) if paths else None
 
 

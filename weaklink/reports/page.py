@@ -11,6 +11,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
+from weaklink.plurals import counted
 from weaklink.reports.tables import QUOTING, Excerpts, Report
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -27,7 +28,12 @@ def render(report: Report) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"count": "{:,}".format, "percent": _percent, "code": _with_code}
+    environment.filters |= {
+        "count": "{:,}".format,
+        "counted": counted,
+        "percent": _percent,
+        "code": _with_code,
+    }
     style, script = ((_ASSETS / name).read_text("utf-8") for name in ("page.css", "page.js"))
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
@@ -91,7 +97,8 @@ def _cells(accuracies: pd.DataFrame) -> dict[str, Any]:
 
 def _listed(report: Report, name: str, excerpts: Excerpts | None) -> list[dict[str, Any]]:
     rows = getattr(report, name).to_dict("records")
-    for row in rows if excerpts else ():
-        scenes = excerpts.scenes[name] if excerpts else {}
-        row["examples"] = [scenes[place] for place in row["examples"] if place in scenes]
+    if excerpts:
+        scenes = excerpts.scenes[name]
+        for row in rows:
+            row["examples"] = [scenes[place] for place in row["examples"] if place in scenes]
     return rows

@@ -9,6 +9,7 @@ import numpy as np
 from weaklink.label_model.model import Reasons
 from weaklink.label_model.shifts import expit
 from weaklink.labeling.votes import spans_from
+from weaklink.reports.conflicts import FIRM
 from weaklink.reports.labeled import Labeled, Shelf
 from weaklink.text.claims import Fragments, Mention, covering
 from weaklink.text.document import Document
@@ -116,15 +117,15 @@ class Explainer:
             yield Step(source, reason, probability)
         if abs((final := float(self.labeled.probability[row])) - reached[-1]) > _NOTICEABLE:
             calibrated = tuple(self.model.calibration_) != (1, 0)
-            reason = "other CUIs and spans for these words" + ", and calibration" * calibrated
-            yield Step("rivals", reason, round(final, 4))
+            also = ", and calibration" if calibrated else ""
+            yield Step("rivals", f"other CUIs and spans for these words{also}", round(final, 4))
 
     def _said(self, row: int, members: list[int], helps: bool) -> tuple[str, str]:
         """Name those of a family's LFs whose votes moved the probability, and what they did."""
         stance = self.evidence.stance[row]
         if voting := [lf for lf in members if (stance[lf] > 0 if helps else stance[lf] < 0)]:
             score = max(abs(stance[lf]) for lf in voting)
-            verb = "agrees" if helps else "vetoes it" if score >= 0.5 else "doubts it"
+            verb = "agrees" if helps else "vetoes it" if score >= FIRM else "doubts it"
             did = f"{verb} with score {score:.2f}"
         else:
             voting = [lf for lf in members if self.evidence.passed_over[row, lf]] or members

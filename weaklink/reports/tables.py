@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -11,6 +11,7 @@ import pandas as pd
 
 from weaklink.files.store import FORMAT_VERSION
 from weaklink.files.text import create_text
+from weaklink.plurals import counted
 from weaklink.reports.scenes import Place, Scene
 
 #: The tables that list wordings from the notes, with places where each occurs.
@@ -72,11 +73,12 @@ class Report:
     disagreements: pd.DataFrame
     changes: pd.DataFrame
     errors: pd.DataFrame
-    excerpts: Callable[[], Excerpts] | None = field(default=None)
-    check_output: Callable[[Path], None] = field(default=lambda path: None)
+    excerpts: Callable[[], Excerpts] | None = None
+    check_output: Callable[[Path], None] = lambda path: None
 
     def __repr__(self) -> str:
-        return f"Report({len(self.lfs)} LFs, {self.summary['documents']:,} documents)"
+        documents = counted(self.summary["documents"], "document")
+        return f"Report({counted(len(self.lfs), 'LF')}, {documents})"
 
     def without_text(self) -> Self:
         """Return a report that is safe to share: it has no snippet, wording or document id."""

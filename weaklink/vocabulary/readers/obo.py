@@ -14,6 +14,7 @@ from weaklink.vocabulary.readers.contents import (
     Contents,
     NameFilter,
     name_too_long,
+    no_names,
 )
 
 _PLAIN = re.compile(r"(?:\\.|(?!\s!|\s\{[^{}=]*=)[^\\])*+")  # up to a comment or qualifiers
@@ -59,6 +60,12 @@ def read_obo(path: Path, keep: NameFilter) -> Contents:
     if choice == "auto" and any(term.cuis for term in live):
         return rows.contents(keep)._replace(stand_ins=tuple(t.id for t in live if not t.cuis))
     return rows.contents(keep)
+
+
+def check_obo(path: Path) -> None:
+    """Refuse a file that lacks a first term."""
+    if next(_terms(path), None) is None:
+        raise no_names(path)
 
 
 def _ids(term: _Term, choice: str) -> list[str]:

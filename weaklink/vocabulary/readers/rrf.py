@@ -42,30 +42,41 @@ _PARSING = csv.ParseOptions(delimiter="|", quote_char=False)
 
 def read_release(release: Release, keep: NameFilter) -> Contents:
     """Read the names, types, parents and merged ids of one folder of RRF files."""
+    names = [keep(_names(block)) for block in _name_blocks(release)]
+    parents = (
+        block.filter(keep.allows(block["sab"], _is_suppressed(block)))
+        for block in (_links(block, "PAR") for block in _read_kinds(release, "MRREL"))
+    )
+    merged = (_links(block, "SY") for block in _read_kinds(release, "MRCUI", "MERGED"))
+    return Contents(
+        pa.concat_tables(names),
+        _pairs(_read_kinds(release, "MRSTY", "MGSTY"), "tui", TYPES),
+        _pairs(parents, "cui2", PARENTS),
+        _pairs(merged, "cui2", MERGED),
+    )
 
-    def blocks(*kinds: str) -> Iterator[pa.Table]:
-        for kind in kinds:
-            for parts in release.get(kind, []):
-                yield from _read_file(parts, kind)
 
+def check_release(release: Release) -> None:
+    """Refuse a release that lacks a file of names, or whose first rows are malformed."""
+    next(_name_blocks(release))
+
+
+def _name_blocks(release: Release) -> Iterator[pa.Table]:
     kind = next((kind for kind in NAME_KINDS if kind in release), None)
     if kind is None:
         first = next(iter(release.values()))[0][0]
         raise InputError(first.path, "there is no MRCONSO.RRF beside it. Put them in one folder.")
-    names = [keep(_names(block)) for block in blocks(kind)]
-    if not names:
+    block = None
+    for block in _read_kinds(release, kind):
+        yield block
+    if block is None:
         raise no_names(release[kind][0][0].path)
-    parents = (
-        block.filter(keep.allows(block["sab"], _is_suppressed(block)))
-        for block in (_links(block, "PAR") for block in blocks("MRREL"))
-    )
-    merged = (_links(block, "SY") for block in blocks("MRCUI", "MERGED"))
-    return Contents(
-        pa.concat_tables(names),
-        _pairs(blocks("MRSTY", "MGSTY"), "tui", TYPES),
-        _pairs(parents, "cui2", PARENTS),
-        _pairs(merged, "cui2", MERGED),
-    )
+
+
+def _read_kinds(release: Release, *kinds: str) -> Iterator[pa.Table]:
+    for kind in kinds:
+        for parts in release.get(kind, []):
+            yield from _read_file(parts, kind)
 
 
 def _names(block: pa.Table) -> pa.Table:

@@ -13,6 +13,7 @@ from weaklink.vocabulary.readers.contents import (
     Contents,
     NameFilter,
     name_too_long,
+    no_names,
 )
 from weaklink.vocabulary.semantic_types import tui_of
 
@@ -33,6 +34,7 @@ _COLUMNS = {
     "old ids": ("alt_id", "alt_ids", "AltDiseaseIDs"),
     "ctd": _CTD_IDS,
 }
+_REQUIRED = ("id", "name")
 _CTD_PREFIX = re.compile(r"^(?:MESH|DO):")
 _CTD_ROOTS = ("MESH:C", "MESH:D")  # "Diseases" and "Chemicals", which are not concepts of MeSH
 _TUI = re.compile(r"T\d{3}")  # also those that the UMLS has since retired
@@ -42,11 +44,9 @@ _ITEM = re.compile(r"[^\s,;|]+")
 def read_term_table(path: Path, keep: NameFilter) -> Contents:
     """Read a table with a row for each name or each concept. An id's first name is preferred."""
     rows, named = Collector(path), set[str]()
-    for line, row in read_rows(
-        path, _COLUMNS, required=("id", "name"), encoding=keep.options.encoding
-    ):
+    for line, row in read_rows(path, _COLUMNS, required=_REQUIRED, encoding=keep.options.encoding):
         cells = {field: cell.strip() for field, cell in row.items()}
-        for field in ("id", "name"):
+        for field in _REQUIRED:
             if not cells[field]:
                 raise InputError(path, f"the row has no {field}. Fill it in or remove it.", line)
         if cells.get("ctd") in _CTD_ROOTS:
@@ -66,6 +66,12 @@ def read_term_table(path: Path, keep: NameFilter) -> Contents:
                 raise InputError(path, f"the type is not a UMLS semantic type. {fix}", line)
             rows.types.append((cui, kind))
     return rows.contents(keep)
+
+
+def check_term_table(path: Path) -> None:
+    """Refuse a file that lacks the header or the first row of a table of names."""
+    if next(read_rows(path, _COLUMNS, required=_REQUIRED), None) is None:
+        raise no_names(path)
 
 
 def read_id_list(path: Path, encoding: str) -> list[str]:

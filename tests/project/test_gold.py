@@ -1,0 +1,76 @@
+"""Gold that a project learns from or is scored on."""
+
+import pytest
+
+import weaklink
+from weaklink import Document, InputError, Mention, Project
+from weaklink.project.gold import gold_by_document
+
+HEADER = "doc_id,start,end,cui\n"
+FEVER = Mention("note-0", ((16, 21),), "C02")
+
+
+def placed(clinic, gold):
+    (project := Project(clinic)).sync_corpus()
+    return gold_by_document(project, [gold])
+
+
+def test_gold_for_another_text_is_refused_under_any_id(clinic):
+    clinic.write("notes/ward/7.txt", "No fever.")
+    gold = clinic.write("gold.pubtator", "7|t|A fever.\n7\t2\t7\tfever\tSign\tC02\n")
+    with pytest.raises(InputError, match="ward/7 is not the note's"):
+        placed(clinic, gold)
+
+
+def test_line_breaks_may_be_spaces_in_the_gold(clinic):
+    clinic.write("notes/7.txt", "No\nfever.\n")
+    gold = clinic.write("gold.pubtator", "7|t|No fever.\n7\t3\t8\tfever\tSign\tC02\n")
+    assert [mention[:3] for mention in placed(clinic, gold)["7"]] == [("7", ((3, 8),), "C02")]
+
+
+@pytest.mark.parametrize("use", [placed, lambda clinic, gold: weaklink.report(clinic, gold=gold)])
+def test_gold_without_text_is_checked_against_the_corpus(clinic, caplog, use):
+    use(clinic, clinic.write("gold.csv", HEADER + "note-0,17,22,C02"))
+    assert "gold.csv: the offsets of 1 of 1 mention do not fit" in caplog.text
+    with pytest.raises(InputError, match="ends past"):
+        use(clinic, clinic.write("gold.csv", HEADER + "note-0,116,121,C02"))
+
+
+def test_gold_outside_the_corpus_is_pointed_out(clinic, caplog):
+    gold = clinic.write("gold.csv", HEADER + "note-0,16,21,C02\nelsewhere,0,5,C02")
+    assert placed(clinic, gold) == {"note-0": [FEVER]}
+    assert "lacks 1 of its 2 documents" in caplog.text
+
+
+def test_scoring_on_notes_that_trained_a_tagger_is_pointed_out(clinic):
+    clinic.write("i2b2/note-0.txt", clinic.NOTES[0])
+    clinic.write("i2b2/note-0.con", 'c="sob" 1:1 1:1||t="problem"')
+    clinic.configure("[exact_match, crf_tagger: {gold: i2b2}]")
+    gold = clinic.write("gold.csv", HEADER + "note-0,16,21,C02")
+    (warning,) = weaklink.evaluate(gold, [FEVER], clinic).warnings
+    assert "1 of these documents also trained" in warning
+
+
+def test_an_end_models_gold_is_not_overwritten(clinic):
+    gold = clinic.write("gold.jsonl", '{"doc_id": "note-0", "cui": "C02"}')
+    clinic.configure(more="end_models: {logreg: {gold: [gold.jsonl]}}")
+    with pytest.raises(InputError, match="input"):
+        weaklink.predict(clinic.root / "notes", "lf:exact_match", gold, clinic)
+
+
+def test_lists_of_ids_are_read_as_people_write_them(clinic):
+    gold = clinic.write("gold.csv", HEADER + "note-0,16,21,D9\nnote-0,8,11,C01")
+    synonyms = clinic.write("same.csv", "cui,same_as\nMESH:D9 ,C02\nC02,\n")
+    cuis = str(clinic.write("cuis.txt", "C02"))
+    assert weaklink.evaluate(gold, [FEVER], cuis=cuis, synonyms=synonyms).strict == (1, 0, 0)
+
+
+def test_only_human_input_is_disclosed_with_predictions(clinic, caplog):
+    assert weaklink.fit_label_model(clinic).disclosures == []
+    weaklink.answer({("fever", "C02"): True, ("cold", "C05"): True}, clinic)
+    fit = weaklink.fit_label_model(clinic)
+    (disclosure,) = fit.disclosures
+    assert "2 reviewed answers" in disclosure
+    assert {disclosure} < set(fit.notes)
+    weaklink.annotate([Document("d", "fever")], project=clinic)
+    assert disclosure in caplog.text
