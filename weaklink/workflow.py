@@ -8,7 +8,7 @@ from weaklink.evaluation import Scores
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.fit import Fit
 from weaklink.project.fitting import fit_label_model
-from weaklink.project.gold import evaluate
+from weaklink.project.gold import evaluate, scored_notes
 from weaklink.project.predicting import predict
 from weaklink.project.project import Project, ProjectLike
 from weaklink.project.training import train
@@ -43,9 +43,12 @@ def run(project: ProjectLike = CONFIG_NAME, *, workers: int = 1) -> Outcome:
         for name in project.config.end_models:
             train(name, project, workers=workers)
             outcome.models[name] = project.model_folder(name)
-        for model in (*_COMPARED, *outcome.models) if settings.gold else ():
+        if not settings.gold:
+            return outcome
+        notes = scored_notes(fit.project)
+        for model in (*_COMPARED, *outcome.models):
             path = outcome.predictions[model] = project.output / "predictions" / f"{model}.jsonl"
-            predict(settings.text or settings.gold, model, path, project, workers=workers)
+            predict(notes, model, path, project, workers=workers)
             outcome.scores[model] = evaluate(settings.gold, path, project)
     # A model that predicts whole documents would only add that it has no spans.
     with_spans = [s for s in outcome.scores.values() if s.strict.tp or not s.document.tp]

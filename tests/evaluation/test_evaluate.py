@@ -4,9 +4,9 @@ import runpy
 
 import pytest
 
-from weaklink.corpus import read_corpus, read_mentions, write_mentions
+from weaklink.corpus import read_annotations, read_corpus, read_mentions, write_mentions
 from weaklink.errors import ConfigError, InputError
-from weaklink.evaluation import annotated_ids, evaluate, read_gold
+from weaklink.evaluation import evaluate, read_gold
 from weaklink.evaluation.pairing import pair_ids
 from weaklink.text.claims import CUI_LESS, Mention, parse_fragments
 from weaklink.text.document import Document
@@ -128,7 +128,7 @@ def test_documents_without_gold(gold):
     assert (counted.strict, ignored.strict) == ((1, 2, 0), (1, 0, 0))
     assert "1 document not in the gold" in counted.warnings[0]
     assert "2 documents with no gold mention" in ignored.warnings[0]
-    assert annotated_ids(path) == {"a", "b"}
+    assert set(read_annotations(path).texts) == {"a", "b"}
 
 
 def test_filters(gold):

@@ -74,3 +74,31 @@ def test_only_human_input_is_disclosed_with_predictions(clinic, caplog):
     assert {disclosure} < set(fit.notes)
     weaklink.annotate([Document("d", "fever")], project=clinic)
     assert disclosure in caplog.text
+
+
+def test_a_model_whose_gold_was_edited_is_stale_but_needs_no_gold_to_predict(clinic):
+    gold = clinic.write("gold.csv", HEADER + "note-0,16,21,C02")
+    clinic.configure(more="label_model: {gold: gold.csv}")
+    weaklink.fit_label_model(clinic)
+    clinic.edit("gold.csv", "C02", "C03")
+    with pytest.raises(weaklink.NotFittedError, match=r"label_model\.gold"):
+        weaklink.annotate([Document("d", "fever")], project=clinic)
+    (cause,) = weaklink.report(clinic).summary["since_previous_fit"]["causes"]
+    assert cause == "changed the files of `label_model.gold`"
+    gold.unlink()
+    assert len(list(weaklink.annotate([Document("d", "fever")], project=clinic))) == 1
+
+
+def test_a_run_scores_on_gold_whose_text_is_in_the_corpus(clinic):
+    clinic.write("gold.csv", HEADER + "note-0,16,21,C02")
+    clinic.configure(more="evaluation: {gold: gold.csv}")
+    scores = weaklink.run(clinic).scores["label-model"]
+    assert (scores.documents, scores.strict) == (1, (1, 1, 0))  # "pain clinic" is the false one
+
+
+def test_a_later_file_without_text_does_not_hide_an_earlier_ones(clinic):
+    first = clinic.write("a.pubtator", "note-0|t|Another note with fever.\n")
+    second = clinic.write("b.csv", HEADER + "note-0,16,21,C02")
+    (project := Project(clinic)).sync_corpus()
+    with pytest.raises(InputError, match="is not the note's"):
+        gold_by_document(project, [first, second])

@@ -83,19 +83,26 @@ def read_mentions(path: Path | str, options: CorpusOptions | None = None) -> Ite
         logger.warning(warning)
 
 
-def read_annotations(path: Path | str, options: CorpusOptions | None = None) -> Annotations:
-    """Read what `read_mentions` does, with the documents covered, and warnings in place of logs."""
-    options, check = options or CorpusOptions(), OffsetCheck()
-    sources = find_sources(Path(path), options)
-    read = Annotations(main_format(sources))
-    for record in _annotation_records(Path(path), sources, options):
-        check.add(record)
-        read.mentions += record.mentions
-        name, text = record.document.id, record.document.text
-        if text and read.texts.get(name) not in (None, "", text):
-            raise _one_id_twice(record)
-        read.texts[name] = text or read.texts.get(name, "")
-    read.warnings = check.conclude()
+def read_annotations(paths: Paths, options: CorpusOptions | None = None) -> Annotations:
+    """Read what `read_mentions` does, with the documents covered, and warnings in place of logs.
+
+    Of several paths, the first gives the `format`.
+    """
+    options, named = options or CorpusOptions(), as_paths(paths)
+    if not named:
+        raise ConfigError("There are no annotations to read. Name a file or a folder of them.")
+    sources = {path: find_sources(path, options) for path in named}
+    read = Annotations(main_format(sources[named[0]]))
+    for path, own in sources.items():
+        check = OffsetCheck()
+        for record in _annotation_records(path, own, options):
+            check.add(record)
+            read.mentions += record.mentions
+            name, text = record.document.id, record.document.text
+            if text and read.texts.get(name) not in (None, "", text):
+                raise _one_id_twice(record)
+            read.texts[name] = text or read.texts.get(name, "")
+        read.warnings += check.conclude()
     return read
 
 

@@ -2,6 +2,6 @@
 
 from weaklink.evaluation.protocols import PROTOCOLS
 from weaklink.evaluation.scores import Counts, Scores
-from weaklink.evaluation.scoring import annotated_ids, evaluate, read_gold
+from weaklink.evaluation.scoring import evaluate, read_gold
 
-__all__ = ["PROTOCOLS", "Counts", "Scores", "annotated_ids", "evaluate", "read_gold"]
+__all__ = ["PROTOCOLS", "Counts", "Scores", "evaluate", "read_gold"]

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from weaklink.corpus import Annotations, CorpusOptions, read_annotations
@@ -63,7 +62,7 @@ def evaluate(
         raise ConfigError(f"There is no protocol {protocol!r}. Use {' or '.join(PROTOCOLS)}.")
     if bootstrap < 0:
         raise ConfigError("`bootstrap` is a number of resamples, such as 1000, or 0 for none.")
-    read = _read_all(gold, options)
+    read = read_annotations(gold, options)
     protocol = protocol or ("semeval" if read.format == "pipe" else "pubtator")
     rules, fold = PROTOCOLS[protocol], semantic_types.folding_for(read.mentions)
     wanted = _of_types(gold, read.mentions, gold_types, fold)
@@ -106,14 +105,9 @@ def read_gold(
     options: CorpusOptions | None = None,
 ) -> list[Mention]:
     """Return each gold mention once, unlinked ones too, under the filters of `evaluate`."""
-    mentions, ids = _read_all(gold, options).mentions, _Ids(same_as, cuis)
+    mentions, ids = read_annotations(gold, options).mentions, _Ids(same_as, cuis)
     wanted = _of_types(gold, mentions, gold_types, semantic_types.folding_for(mentions))
     return [*dict.fromkeys(ids.kept(ids.merged(wanted)))]
-
-
-def annotated_ids(gold: Paths, options: CorpusOptions | None = None) -> set[str]:
-    """Return the ids of the documents that the gold covers, even with no mention."""
-    return set(_read_all(gold, options).texts)
 
 
 class _Ids:
@@ -144,21 +138,6 @@ class _Ids:
             cui = min(trail[trail.index(cui) :])  # the end of a chain, or the least of a cycle
             self._known[written] = cui.lower() if self._lower_case and cui != CUI_LESS else cui
         return self._known[written]
-
-
-def _read_all(gold: Paths, options: CorpusOptions | None) -> Annotations:
-    parts = [(path, read_annotations(path, options)) for path in as_paths(gold)]
-    if not parts:
-        raise ConfigError("There is no gold to score against. Name a file or folder of it.")
-    whole = replace(parts[0][1], mentions=[], texts={}, warnings=[])
-    for path, part in parts:
-        for name, text in part.texts.items():
-            if text and whole.texts.get(name) not in (None, "", text):
-                raise InputError(path, f"an earlier path has another document called {name!r}.")
-            whole.texts[name] = text or whole.texts.get(name, "")
-        whole.mentions += part.mentions
-        whole.warnings += part.warnings
-    return whole
 
 
 def _of_types(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow.compute as pc
 
 from weaklink.errors import NotFittedError
-from weaklink.files.store import digest, read_json, read_table, read_table_pieces
+from weaklink.files.store import content_digest, digest, read_json, read_table, read_table_pieces
 from weaklink.label_model.labels import to_mentions
 from weaklink.label_model.model import LabelModel
 from weaklink.labeling.vote_store import files_unchanged
@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 RECORD, LABELS, ACCURACIES = "fit.json", "labels.parquet", "accuracies.parquet"
 PREVIOUS_RECORD, PREVIOUS_LABELS = "previous-fit.json", "previous-labels.parquet"
+_GOLD = "the files of `label_model.gold`"
 
 
 def identities(project: Project) -> dict[str, str]:
@@ -37,7 +38,10 @@ def identities(project: Project) -> dict[str, str]:
         )
         for name, node in project.graph.nodes.items()
     }
-    return lfs | {
+    gold = {_GOLD: digest([*map(content_digest, settings.gold)])} if settings.gold else {}
+    return {
+        **lfs,
+        **gold,
         "the vocabulary": project.vocabulary.digest,
         "`label_model`": digest(
             settings.model_dump(exclude={"gold"}, exclude_defaults=True), len(settings.gold)
@@ -128,6 +132,8 @@ class Fit:
     def changes(self) -> list[str]:
         """Name what the user has changed since the fit, the corpus aside."""
         then, now = self.record["identities"], identities(self.project)
+        if not all(path.exists() for path in self.project.config.label_model.gold):
+            now[_GOLD] = then.get(_GOLD, "")  # a model may be used where its notes are not
         changed = [name for name in then | now if then.get(name) != now.get(name)]
         files = self.record["files"].items()
         root = self.project.root

@@ -66,7 +66,6 @@ def fit_label_model(
         applied = apply_with(project, pool)
         votes = {name: run.digest for name, run in applied.runs.items()}
         voters = [Voter.of(node) for node in project.graph.nodes.values()]
-        gold = [content_digest(path) for path in project.config.label_model.gold]
         files = dict(sorted(item for run in applied.runs.values() for item in run.files.items()))
         states = {name: folder.name for name, folder in applied.states.items()}
         inputs = (
@@ -76,7 +75,6 @@ def fit_label_model(
             list(votes.items()),
             states,
             files,
-            gold,
         )
         key = digest(inputs, voters, version("weaklink"), _own_code())
         if not _is_stored(project, key):

@@ -113,7 +113,7 @@ def _trained_on(project: Project, golds: list[Path]) -> int:
         sources = find_sources(path, options)
         if main_format(sources) == "text":  # with annotations that only an LF reads, such as .con
             return {Path(source.name).name for source in sources}
-        return {Path(name).name for name in evaluation.annotated_ids(path, options)}
+        return {Path(name).name for name in read_annotations(path, options).texts}
 
     trained, scored = ({name for path in paths for name in names(path)} for paths in (used, golds))
     return len(trained & scored)
@@ -124,8 +124,7 @@ class GoldFiles:
 
     def __init__(self, project: Project, paths: Sequence[Path]) -> None:
         self.project, self.paths, self._options = project, paths, _reading_options(project)
-        read = (read_annotations(path, self._options).texts for path in paths)
-        self.texts = {name: text for texts in read for name, text in texts.items()}
+        self.texts = read_annotations(paths, self._options).texts
 
     def mentions_in(
         self, docs: Iterable[Document], gold_ids: Mapping[str, str], gold_types: Collection[str]
@@ -166,3 +165,14 @@ def gold_by_document(
         logger.warning(message, paths[0], absent, counted(len(files.texts), "document"), fix)
     mentions = files.mentions_in(project.corpus.get(gold_ids), gold_ids, gold_types)
     return {doc_id: mentions[doc_id] for doc_id in gold_ids}
+
+
+def scored_notes(project: Project) -> Sequence[Path] | list[Document]:
+    """Return the notes of `evaluation.gold`: the files that hold their text, or the corpus's."""
+    settings = project.config.evaluation
+    if settings.text:
+        return settings.text
+    texts = GoldFiles(project, settings.gold).texts
+    if any(texts.values()):
+        return settings.gold
+    return list(project.corpus.get(pair_ids(texts, project.corpus.entries)))
