@@ -122,12 +122,15 @@ def test_init_leaves_a_tables_encoding_to_the_config(clinic, tmp_path, caplog):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_init_keeps_notes_inside_the_project_out_of_git(clinic):
+def test_init_keeps_notes_and_what_quotes_them_out_of_git(clinic):
     notes = clinic.write("new/notes [2024]/a.txt", "fever").parent
     root = weaklink.init(notes.parent, notes, clinic.root / "vocabulary.csv").root
+    kept = ["lfs/labels_of_ours.py", "terms.csv"]
+    for name in (*kept, "shared.html", "found.jsonl", "out/a.brat/7.txt", "labels.csv"):
+        clinic.write(f"new/{name}", "")
     subprocess.run(["git", "init", "--quiet"], cwd=root, check=True)
     seen = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=root)
-    assert seen.split() == [b".gitignore", b"lfs/example.py", b"weaklink.yaml"]
+    assert seen.decode().split() == [".gitignore", "lfs/example.py", *kept, "weaklink.yaml"]
 
 
 def test_small_commands(make_clinic):

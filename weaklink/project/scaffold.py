@@ -57,13 +57,11 @@ def dyspnea_shorthand(doc: Document, vocabulary: Vocabulary) -> Iterator[Vote]:
 '''
 
 _IGNORED = [
-    "output/",
-    "answers.json",
-    "report*.html",
-    "predictions*",
-    "labels*",
-    "review*.csv",
-    "review*.xlsx",
+    *("output/", "answers.json", "predictions*", "labels*", "review*.csv", "review*.xlsx"),
+    # Reports and exports under any name. A spreadsheet may be a term list, so it goes by its name.
+    *("*.html", "*.jsonl", "*.ndjson", "*.parquet", "*.gz", "*.xml", "*.bioc*", "*.pubtator*"),
+    *("*.pipe", "*.brat", "*.conll", "*.spacy"),
+    "!/lfs/**/*.py",
 ]
 _WILDCARD = re.compile(r"[*?[\\]")  # to git
 
