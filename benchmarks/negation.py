@@ -8,26 +8,13 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from weaklink import Document, Mention
 from weaklink.assertion import assess
 from weaklink.corpus import read_annotations
+from weaklink.evaluation import Counts
 
 ROUNDS = 200
-
-
-class Score(NamedTuple):
-    """Counts for the class "negated"."""
-
-    tp: int
-    fp: int
-    fn: int
-
-    @property
-    def f1(self) -> float:
-        """From 0 to 1."""
-        return 2 * self.tp / (2 * self.tp + self.fp + self.fn)
 
 
 def annotated(folder: Path) -> Iterator[tuple[Document, list[Mention]]]:
@@ -37,14 +24,14 @@ def annotated(folder: Path) -> Iterator[tuple[Document, list[Mention]]]:
         yield Document(name, text), [mention for mention in gold.mentions if mention.doc_id == name]
 
 
-def score(folder: Path) -> Score:
+def score(folder: Path) -> Counts:
     """Compare the rules with the gold."""
     counts = Counter(
         (bool(mention.attributes.negated), found.negated)
         for doc, mentions in annotated(folder)
         for mention, found in zip(mentions, assess(doc, [m.spans for m in mentions]), strict=True)
     )
-    return Score(counts[True, True], counts[False, True], counts[True, False])
+    return Counts(counts[True, True], counts[False, True], counts[True, False])
 
 
 def words_per_second(folder: Path) -> float:

@@ -77,7 +77,7 @@ def noise() -> Rows:
     yield ["Change in document F1", *CORPORA]
     for name, make in NOISE.items():
         changes = (e.adding(make).scores()[1] - e.scores()[1] for e in each())
-        yield [name, *(f"{change:+.1f}" for change in changes)]
+        yield [name, *(f"{change:+z.1f}" for change in changes)]
 
 
 def variations() -> Rows:

@@ -109,8 +109,8 @@ def test_conll_says_what_it_cannot_hold(tmp_path, caplog):
     _, first, second, _ = (tmp_path / "a.conll").read_text().split("\n\n")
     assert first.splitlines()[1:3] == ["chest\t3\t8\tB-C0008031|C2", "pain\t9\t13\tI-C0008031|C2"]
     assert [line.split("\t")[3][0] for line in second.splitlines()] == [*"OOOBIIO"]
-    assert "1 mentions that overlap" in caplog.text
-    assert "1 discontinuous" in caplog.text
+    assert "1 of the mentions overlapped" in caplog.text
+    assert "1 of the mentions had gaps" in caplog.text
 
 
 def test_docbin(tmp_path):

@@ -70,16 +70,11 @@ def test_unquoted_tabs_may_hold_quotes(tmp_path):
     assert [row["name"] for row in rows] == ['"Bull neck" sign', 'a "b"']
 
 
-def test_other_columns_are_kept_on_request(tmp_path):
-    rows = read(tmp_path / "a.csv", "id,name,Ward\n1,a,3\n", keep_others=True)
-    assert rows == [{"id": "1", "name": "a", "Ward": "3"}]
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a.csv", "id,name\n1,a\n2,Smith,b\n", "line 3: the row has 3 cells"),
-        ("a.csv", "id,name\nSmith\n", "line 2: the row has 1 cells"),
+        ("a.csv", "id,name\nSmith\n", "line 2: the row has 1 cell,"),
         ("a.csv", 'id,name\n1,"Smith\n2,b\n', "line 2: a quoted cell is not closed"),
         ("a.tsv", 'id\tname\n1\t"Smith\n2\t"b"\n', "line 2: a quoted cell is not closed"),
         ("a.csv", "id,Smith\n1,a\n", "no name column"),

@@ -48,13 +48,15 @@ def explain(
     config: Config = DEFAULT_CONFIG,
 ) -> None:
     """Show how each LF's vote moved each candidate's probability."""
+    from weaklink.text.claims import format_fragments
+
     verdicts = weaklink.explain(text, config, doc_id=doc)
     if as_json:
         rows = [v._asdict() | {"steps": [step._asdict() for step in v.steps]} for v in verdicts]
         typer.echo(json.dumps(rows, indent=1))
         return
     for verdict in verdicts:
-        place = ",".join(f"{start}-{end}" for start, end in verdict.spans) or "the whole document"
+        place = format_fragments(verdict.spans) or "the whole document"
         claim = printable(f"{verdict.text} ({place}) -> {verdict.name or ''} {verdict.cui}")
         outcome = f"{'accepted' if verdict.accepted else 'rejected'}, {verdict.probability:.2f}"
         typer.secho(f"{claim}: {outcome}", bold=verdict.accepted)

@@ -13,6 +13,7 @@ from weaklink.errors import InputError
 from weaklink.files.binary_tables import parquet_rows, workbook_sheets, write_workbook
 from weaklink.files.store import atomic_file
 from weaklink.files.text import MAX_LINE, create_text, plain_suffix, read_lines
+from weaklink.plurals import counted
 
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -37,7 +38,6 @@ def read_rows(
     *,
     required: Collection[str],
     encoding: str = "utf-8",
-    keep_others: bool = False,
     verbatim: bool = False,
 ) -> Rows:
     """Yield the line number and the cells of each row that is not empty.
@@ -57,12 +57,10 @@ def read_rows(
         The fields that the table must have.
     encoding
         Of a table that is text.
-    keep_others
-        Also give the other columns, under their own headers.
     verbatim
         Keep the apostrophe with which `write_sheet` stops a CSV cell from being a formula.
     """
-    wanted = _Wanted(path, columns, required, keep_others)
+    wanted = _Wanted(path, columns, required)
     suffix = plain_suffix(path)
     if suffix in JSON_LINES_SUFFIXES:
         return _json_rows(wanted, encoding)
@@ -109,7 +107,6 @@ class _Wanted:
     path: Path
     columns: Mapping[str, Sequence[str]]
     required: Collection[str]
-    keep_others: bool
 
     def __post_init__(self) -> None:
         self._keys = {field: [*map(header_key, names)] for field, names in self.columns.items()}
@@ -127,10 +124,7 @@ class _Wanted:
             if keys.count(keys[position]) > 1:
                 problem = f"two columns have the {field} column's name. Rename or remove one."
                 raise InputError(self.path, problem, line)
-        if not self.keep_others:
-            return found
-        others = {name.strip(): at for at, name in enumerate(header) if at not in found.values()}
-        return {name: at for name, at in others.items() if name} | found
+        return found
 
     def choose_header(self, choices: Sequence[Sequence[str]]) -> int:
         """Pick the header. A line of one cell may be a title, so one with more wins over it."""
@@ -213,7 +207,7 @@ def _under_header(
         if len(cells) < named or any(map(str.strip, cells[len(header) :])):
             if len(cells) < named and cells[0].startswith("#"):
                 continue
-            problem = f"the row has {len(cells)} cells, and the header has {named}."
+            problem = f"the row has {counted(len(cells), 'cell')}, and the header has {named}."
             fix = "Give it every cell, and quote any that holds the delimiter."
             raise InputError(wanted.path, f"{problem} {fix}", number)
         yield number, {field: cells[at] for field, at in positions}

@@ -91,15 +91,6 @@ def tui_of(spelling: str) -> str | None:
     return _TUIS.get(spelling.strip().lower())
 
 
-def type_name(tui: str) -> str:
-    """Return a type's name. A class that is not the UMLS's is its own name.
-
-    >>> type_name("T047"), type_name("Disease")
-    ('Disease or Syndrome', 'Disease')
-    """
-    return SEMANTIC_TYPES[tui].name if tui in SEMANTIC_TYPES else tui
-
-
 def fold_st21pv(tui: str) -> str | None:
     """Return which of the 21 types of MedMentions ST21pv a type counts as, if any.
 

@@ -172,9 +172,7 @@ def _select_cuis(
     if not len(kept):
         raise ConfigError("`types` leaves none of the concepts in `cuis`. Set `types: all`.")
     if len(kept) < len(listed):
-        message = (
-            "Of the %d ids in `cuis`, %d are not in the vocabulary and %d are outside `types`."
-        )
+        message = "Of the %d ids in `cuis`, the vocabulary lacks %d and `types` leaves out %d."
         logger.warning(message, len(listed), len(listed) - len(known), len(known) - len(kept))
     return np.isin(np.arange(len(cuis)), kept)
 

@@ -69,7 +69,7 @@ def write_pubtator(path: Path, annotated: Annotated, name_of: NameOf) -> None:
                 cui = "-1" if mention.cui == CUI_LESS else field(path, mention.cui)
                 file.write(f"{name}\t{start}\t{end}\t{text[start:end]}\t{kind}\t{cui}\n")
             file.write("\n")
-    report_loss(path, discontinuous, "discontinuous mentions are written as their covering spans")
+    report_loss(path, discontinuous, "of the mentions had gaps, which are now covered")
 
 
 def _annotation(path: Path, number: int, line: str, latest: Document) -> Record | None:

@@ -43,8 +43,8 @@ def write_conll(path: Path, annotated: Annotated, name_of: NameOf) -> None:
                 gap = "\n" if start in sentences and tag[0] != "I" else ""
                 file.write(f"{gap}{text[start:end]}\t{start}\t{end}\t{tag}\n")
             file.write("\n")
-    report_loss(path, discontinuous, "discontinuous mentions are written as their covering spans")
-    report_loss(path, overlapped, "mentions that overlap a longer one are left out")
+    report_loss(path, discontinuous, "of the mentions had gaps, which are now covered")
+    report_loss(path, overlapped, "of the mentions overlapped a longer one, and had to be left out")
 
 
 def write_docbin(path: Path, annotated: Annotated, name_of: NameOf) -> None:

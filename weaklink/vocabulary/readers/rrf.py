@@ -10,6 +10,7 @@ from pyarrow import csv
 
 from weaklink.errors import InputError
 from weaklink.files.text import MAX_LINE
+from weaklink.plurals import counted
 from weaklink.vocabulary.readers.contents import (
     MAX_NAME,
     MERGED,
@@ -172,8 +173,8 @@ def _checked_rows(path: Path, first_line: int, block: bytes, kind: str) -> Itera
             continue
         cells = text.split("|")
         if len(cells) < len(fields) or any(cells[len(fields) :]):
-            count = len(text.removesuffix("|").split("|"))
-            problem = f"the row has {count} fields, and a row of {kind} has {len(fields)}."
+            count = counted(len(text.removesuffix("|").split("|")), "field")
+            problem = f"the row has {count}, and a row of {kind} has {len(fields)}."
             raise InputError(path, f"{problem} Mend it, or copy the file again.", line)
         if cells[0] < _LEAST_ID:
             raise InputError(path, "the row does not start with an id. Mend or remove it.", line)
