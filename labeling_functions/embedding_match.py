@@ -1,10 +1,12 @@
 """`embedding_match`: the nearest names under a sentence encoder; an extra."""
 
+import hashlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import quote
 
 import numpy as np
 from pydantic import Field
@@ -31,8 +33,9 @@ class EmbeddingMatch(Judge):
     precision: float = 0.55
     reads: tuple[str, ...] = ("exact_match", "variants", "synonyms")
     encoder: str = Field(
-        "sentence-transformers/all-MiniLM-L6-v2", description="A Hugging Face name, or a folder."
+        "sentence-transformers/all-MiniLM-L6-v2", description="A Hugging Face name."
     )
+    path: Path | None = Field(None, description="A saved encoder's folder, in place of `encoder`.")
     pooling: Literal["mean", "cls"] = Field("mean", description="SapBERT needs `cls`.")
     threshold: float = Field(0.87, gt=0, lt=1, description="The least cosine.")
 
@@ -45,7 +48,7 @@ class EmbeddingMatch(Judge):
     @cached_property
     def loaded(self) -> tuple[Any, Any]:
         """The tokenizer and the model."""
-        return load_encoder(self.encoder)
+        return load_encoder(str(self.path or self.encoder))
 
     @cached_property
     def heads(self) -> set[str]:
@@ -70,7 +73,10 @@ class EmbeddingMatch(Judge):
                 vectors[batch] = self._encode([names[term] for term in batch])
             return {"vectors": vectors}
 
-        name = f"embeddings-{quote(self.encoder, safe='')[-100:]}-{self.pooling}"
+        weights = hashlib.sha256()  # not the encoder's name, which may outlast a retraining
+        for layer in self.loaded[1].parameters():
+            weights.update(layer.detach().cpu().numpy().tobytes())
+        name = f"embeddings-{weights.hexdigest()[:32]}-{self.pooling}"
         return lexicon.derived(name, build)["vectors"]
 
     def _encode(self, texts: list[str]) -> np.ndarray:
@@ -110,7 +116,16 @@ class EmbeddingMatch(Judge):
                     senses[phrase] = sense_finder(self.vocabulary).loose(
                         terms, phrase, score, False
                     )
-        found = {(s.start, s.end): own for s in spans if (own := senses.get(s.text.lower()))}
+        matched: defaultdict[str, set[int]] = defaultdict(set)  # the tokens that have each CUI
+        for candidate in candidates:
+            matched[candidate.cui].update(candidate.span.token_range)
+        # A phrase around a match of the same concept only adds words to it: "severe asthma".
+        found = {
+            (span.start, span.end): own
+            for span in spans
+            if (own := senses.get(span.text.lower()))
+            and all(matched[cui].isdisjoint(span.token_range) for cui, _ in own)
+        }
         return outermost_votes(doc, found)
 
     def _phrases(self, doc: Document, taken: Taken) -> Iterator[tuple[int, int]]:
