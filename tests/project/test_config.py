@@ -1,3 +1,5 @@
+import random
+import re
 import shutil
 import subprocess
 
@@ -140,3 +142,29 @@ def test_small_commands(make_clinic):
     assert "fever" in clinic.command("lookup", "UMLS:C02")
     assert "No concept" in clinic.command("lookup", "zzzz")
     assert "needs no set-up" in clinic.command("setup", "exact_match")
+
+
+@pytest.mark.parametrize("output", ["~no-such-user/out", r'"C:\notes\01"'])
+def test_an_impossible_path_is_named(clinic, output):
+    clinic.configure(more=f"output: {output}")
+    with pytest.raises(WeaklinkError, match="line 4: `output`"):
+        weaklink.apply(clinic)
+
+
+def test_a_damaged_config_is_read_or_refused_clearly(clinic):
+    root = weaklink.init(
+        clinic.root / "new", clinic.root / "notes", clinic.root / "vocabulary.csv"
+    ).root
+    clean, draw, refused = (root / "weaklink.yaml").read_bytes(), random.Random(0), 0
+    inserts = [*(bytes([byte]) for byte in b"\0\n\t :-,[]{}&*!?~'\"\xff"), b"${", b"null", b""]
+    for _ in range(300):
+        damaged = bytearray(re.sub(rb"#.*", b"", clean))
+        for _ in range(draw.randint(1, 3)):
+            at = draw.randrange(len(damaged))
+            damaged[at : at + draw.choice([0, 1, 8])] = draw.choice(inserts)
+        (root / "weaklink.yaml").write_bytes(damaged)
+        try:
+            Project(root).inputs()
+        except WeaklinkError:
+            refused += 1
+    assert 0 < refused < 300

@@ -53,7 +53,13 @@ def _listed(value: Any) -> Any:
 
 
 def _located(path: Path, info: ValidationInfo) -> Path:
-    return Path(os.path.normpath((info.context or {}).get("root", Path()) / path.expanduser()))
+    if any(character < " " for character in str(path)):
+        raise ValueError("in double quotes, YAML reads a backslash as an escape. Use single ones")
+    try:
+        expanded = path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"{path.parts[0]} is no user's home. For your own, write ~/") from None
+    return Path(os.path.normpath((info.context or {}).get("root", Path()) / expanded))
 
 
 def _named_settings(entries: Any) -> Any:
