@@ -1,6 +1,7 @@
 """One corpus's votes, from which label models are fitted and scored."""
 
 import copy
+import os
 from collections.abc import Callable, Collection, Mapping
 from functools import cache, cached_property
 from pathlib import Path
@@ -24,6 +25,11 @@ from weaklink.project.finishing import reshape, span_form
 ROOT = Path(__file__).parents[1]
 Scores = tuple[float, float]
 Claims = set[tuple[str, Any, str]]
+
+
+def bc5cdr(name: str) -> Path:
+    """Return one of BC5CDR's files."""
+    return Path(os.environ["WEAKLINK_DATA"], "bc5cdr", f"{name}.PubTator.txt").resolve()
 
 
 def pair(scores: Scores) -> str:

@@ -1,12 +1,11 @@
 """Measure the LF author's loop on BC5CDR diseases: what review adds, and how long a turn takes.
 
-python benchmarks/loop.py review FOLDER
-python benchmarks/loop.py timing FOLDER
+python -m benchmarks.loop review FOLDER
+python -m benchmarks.loop timing FOLDER
 
 FOLDER is made on first use. It keeps the project and its predictions.
 """
 
-import os
 import resource
 import statistics
 import subprocess
@@ -17,8 +16,9 @@ from pathlib import Path
 import typer
 
 import weaklink
+from benchmarks.experiment import bc5cdr
 from weaklink import Project
-from weaklink.authoring.review import PAIR, at_stake
+from weaklink.authoring.pairs import PAIR, at_stake
 from weaklink.cli.tables import print_table
 from weaklink.label_model.supervision import Supervision
 from weaklink.reports.commonest import PLACE
@@ -38,16 +38,11 @@ def mine(doc):
 """
 
 
-def split(name: str) -> Path:
-    """Return one of BC5CDR's files."""
-    return Path(os.environ["WEAKLINK_DATA"]) / "bc5cdr" / f"CDR_{name}Set.PubTator.txt"
-
-
 def open_project(folder: Path, **overrides: object) -> Project:
     """Return a project with the default LFs on the train split's text."""
     if not folder.exists():
-        vocabulary = split("Training").parents[1] / "vocabularies" / "mesh-rrf"
-        weaklink.init(folder, split("Training"), vocabulary, types="disorders")
+        vocabulary = bc5cdr("CDR_TrainingSet").parents[1] / "vocabularies" / "mesh-rrf"
+        weaklink.init(folder, bc5cdr("CDR_TrainingSet"), vocabulary, types="disorders")
     return Project(folder, overrides={"evaluation.gold_types": ["Disease"], **overrides})
 
 
@@ -57,7 +52,7 @@ def simulated_answers(project: Project) -> tuple[dict[tuple[str, str], bool], di
     Also return each wording's right CUI, if the gold gives it one at half or more of them.
     """
     fit = weaklink.fit_label_model(project)
-    known = Supervision(Gold(fit.project, [split("Training")]).mentions)
+    known = Supervision(Gold(fit.project, [bc5cdr("CDR_TrainingSet")]).mentions)
     (labeled,) = Shelf.of(fit).everything("Simulating answers")
     rows = at_stake(labeled)
     rows["right"] = known.truth(labeled.evidence)[rows.index] > 0
@@ -89,8 +84,8 @@ def review(folder: Path, answers: int = 200, draws: int = 3) -> None:
         weaklink.answer(said, project, corrections=named)
         weaklink.fit_label_model(project)
         path = folder / f"predictions-{name}.jsonl"
-        weaklink.predict(split("Development"), "label-model", path, project)
-        f1 = weaklink.evaluate(split("Development"), path, project).strict.f1
+        weaklink.predict(bc5cdr("CDR_DevelopmentSet"), "label-model", path, project)
+        f1 = weaklink.evaluate(bc5cdr("CDR_DevelopmentSet"), path, project).strict.f1
         rows.append([name, len(asked), len(named), f"{100 * f1:.2f}"])
     print_table(["pairs", "answers", "corrections", "dev F1"], rows)
 
@@ -109,7 +104,7 @@ def timing(folder: Path, rounds: int = 3, gold: bool = False) -> None:
     """Time an edit, `fit-label-model` and `report`, and `--help`, beside Snorkel's import."""
     open_project(folder)
     command, lf = str(Path(sys.executable).with_name("weaklink")), folder / "lfs" / "mine.py"
-    scored = ["--gold", str(split("Development"))] if gold else []
+    scored = ["--gold", str(bc5cdr("CDR_DevelopmentSet"))] if gold else []
     work = {
         "import Snorkel": [[sys.executable, "-c", "from snorkel.labeling.model import LabelModel"]],
         "edit, fit, report": [[command, "fit-label-model"], [command, "report", *scored]],

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from benchmarks.experiment import Experiment, PlainSnorkel, pair
+from benchmarks.experiment import Experiment, PlainSnorkel, bc5cdr, pair
 from benchmarks.noise import NOISE
 from weaklink import MajorityVote, Union
 
@@ -124,11 +124,6 @@ def partial_extractor() -> Rows:
 def on_test_split(**overrides: object) -> dict[str, object]:
     """Return the overrides that score on BC5CDR's test split."""
     return {"evaluation.gold": bc5cdr("CDR_TestSet"), **overrides}
-
-
-def bc5cdr(name: str) -> Path:
-    """Return one of BC5CDR's files."""
-    return Path(os.environ["WEAKLINK_DATA"], "bc5cdr", f"{name}.PubTator.txt").resolve()
 
 
 def test() -> Rows:

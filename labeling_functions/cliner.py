@@ -12,9 +12,9 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import PositiveFloat, model_validator
 
-from labeling_functions.con_files import Concept, TokenTable, read_concepts
-from labeling_functions.offsets import aligned
-from labeling_functions.output_files import OutputFiles
+from labeling_functions.extraction.con_files import Concept, TokenTable, read_concepts
+from labeling_functions.extraction.offsets import aligned
+from labeling_functions.extraction.output_files import OutputFiles
 from weaklink import (
     Ballots,
     Document,

@@ -4,8 +4,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from labeling_functions.offsets import aligned, other_text
-from labeling_functions.output_files import document_ids
+from labeling_functions.extraction.offsets import aligned, other_text
+from labeling_functions.extraction.output_files import document_ids
 from weaklink import (
     CUI_LESS,
     ConfigError,

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from labeling_functions.offsets import Quoted, located
-from labeling_functions.output_files import OutputFiles, document_ids
+from labeling_functions.extraction.offsets import Quoted, located
+from labeling_functions.extraction.output_files import OutputFiles, document_ids
 from weaklink import (
     Attributes,
     Document,

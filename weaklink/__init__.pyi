@@ -1,5 +1,4 @@
 from .authoring.catalog import list_lfs as list_lfs
-from .authoring.catalog import new_lf as new_lf
 from .authoring.catalog import setup_lf as setup_lf
 from .authoring.explaining import explain as explain
 from .authoring.matrix import label_matrix as label_matrix
@@ -7,6 +6,7 @@ from .authoring.review import answer as answer
 from .authoring.review import import_answers as import_answers
 from .authoring.review import questions as questions
 from .authoring.review import write_questions as write_questions
+from .authoring.starting import new_lf as new_lf
 from .authoring.suggesting import suggest as suggest
 from .authoring.trying import try_lf as try_lf
 from .corpus import read_corpus as read_corpus
@@ -69,7 +69,7 @@ from .project.sweeping import sweep as sweep
 from .project.training import embeddings as embeddings
 from .project.training import train as train
 from .reports.building import report as report
-from .reports.tables import Report as Report
+from .reports.report import Report as Report
 from .text.claims import CUI_LESS as CUI_LESS
 from .text.claims import Attributes as Attributes
 from .text.claims import Mention as Mention

@@ -13,7 +13,7 @@ from weaklink.project.predicting import predict
 from weaklink.project.project import Project, ProjectLike
 from weaklink.project.training import train
 from weaklink.reports.building import report_on
-from weaklink.reports.tables import Report
+from weaklink.reports.report import Report
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from labeling_functions.con_files import read_concepts
-from labeling_functions.output_files import OutputFiles
+from labeling_functions.extraction.con_files import read_concepts
+from labeling_functions.extraction.output_files import OutputFiles
 from weaklink import (
     CUI_LESS,
     Document,

@@ -12,7 +12,7 @@ from labeling_functions.ctakes import install
 from labeling_functions.ctakes.dictionary import Dictionary
 from labeling_functions.ctakes.local import Pipeline
 from labeling_functions.ctakes.parse import read_output
-from labeling_functions.output_files import OutputFiles
+from labeling_functions.extraction.output_files import OutputFiles
 from weaklink import Ballots, Document, LabelingError, LabelingFunction, Vote, open_bytes
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from xml.parsers import expat
 
-from labeling_functions.offsets import Quoted, Source, aligned, located
+from labeling_functions.extraction.offsets import Quoted, Source, aligned, located
 from weaklink import Attributes, Document, InputError, Vote
 
 _XMI_ID = "http://www.omg.org/XMI id"

@@ -8,7 +8,7 @@ from weaklink.project.fitting import fit_label_model
 from weaklink.project.project import Project, ProjectLike
 from weaklink.reports.gold import open_gold
 from weaklink.reports.labeled import Labeled, Shelf
-from weaklink.reports.scenes import Explainer, Verdict
+from weaklink.reports.verdicts import Explainer, Verdict
 from weaklink.text.document import Document
 
 logger = logging.getLogger(__name__)

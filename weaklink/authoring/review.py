@@ -1,31 +1,25 @@
 """`review`: the (wording, CUI) pairs most worth a person's answer, and the answers' way back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from weaklink.authoring.pairs import PAIR, count_pairs, quoted, unanswered
 from weaklink.errors import ConfigError, InputError
 from weaklink.files.tables import read_rows, write_sheet
 from weaklink.label_model.evidence import plain_wording
-from weaklink.label_model.rivals import find_overlaps
-from weaklink.project.answers import Answers, add_answers, read_answers
+from weaklink.project.answers import add_answers, read_answers
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.fitting import fit_label_model
 from weaklink.project.project import Project, ProjectLike
-from weaklink.reports.commonest import Commonest
-from weaklink.reports.labeled import Labeled, Shelf
-from weaklink.reports.scenes import Place, in_context
+from weaklink.reports.labeled import Shelf
 from weaklink.text.claims import CUI_LESS
 
-PAIR = ["wording", "cui"]
 DEFAULT_QUESTIONS = 200
 
 _DOUBT = 0.1  # the model is taken to be wrong this often, however sure it is
-_REPEATS = 0.5  # n occurrences in one document count as n to this power
-_MERGE_EVERY = 20
 _UNLINKED = "something that the vocabulary should have, but lacks"
 _VERDICTS = dict.fromkeys(("y", "yes", "true", "1", "right", "correct"), True)
 _VERDICTS |= dict.fromkeys(("n", "no", "false", "0", "wrong", "incorrect"), False)
@@ -35,56 +29,6 @@ _COLUMNS = {
     "wording": ["wording", "term"],
     "cui": ["cui"],
 }
-
-
-def at_stake(labeled: Labeled) -> pd.DataFrame:
-    """List the candidates that an answer could move: those not inside a longer accepted one."""
-    evidence = labeled.evidence
-    overlaps, taken = find_overlaps(evidence), np.zeros(len(evidence.span_firsts), bool)
-    taken[evidence.span[labeled.accepted]] = True
-    covered = np.zeros_like(taken)
-    covered[overlaps.shorter[overlaps.nested & taken[overlaps.longer]]] = True
-    frame = labeled.frame.assign(accepted=labeled.accepted, probability=labeled.probability)
-    return frame[~covered[evidence.span] & (evidence.end > 0)]
-
-
-def count_pairs(shelf: Shelf) -> pd.DataFrame:
-    """Return each pair's `count`, how many are `accepted`, their mean `probability`, and places.
-
-    `weight` and `accepted_weight` count repeats within a document for less.
-    """
-    sums: list[pd.DataFrame] = []
-    places = Commonest(PAIR)
-    for labeled in shelf.everything("Counting wordings"):
-        frame = at_stake(labeled)
-        places.add(frame)
-        weight = frame.groupby([*PAIR, "doc_id"])["start"].transform("size") ** (_REPEATS - 1)
-        frame = frame.assign(weight=weight, accepted_weight=weight * frame["accepted"])
-        summed = ["accepted", "probability", "weight", "accepted_weight"]
-        sums.append(frame.groupby(PAIR)[summed].sum())
-        if len(sums) > _MERGE_EVERY:
-            sums = [pd.concat(sums).groupby(PAIR).sum()]
-    pairs = places.table().join(pd.concat(sums).groupby(PAIR).sum(), on=PAIR)
-    return pairs.assign(probability=pairs["probability"] / pairs["count"])
-
-
-def unanswered(pairs: pd.DataFrame, answered: Answers) -> pd.DataFrame:
-    """Keep the rows whose wording and CUI have no answer yet."""
-    keys = zip(pairs["wording"], pairs["cui"], strict=True)
-    return pairs[np.array([key not in answered for key in keys], bool)]
-
-
-def quoted(shelf: Shelf, examples: Iterable[list[Place]]) -> list[list[str]]:
-    """Return each place of each list as a line of text."""
-    lists, wanted = list(examples), dict[str, list[Place]]()
-    for place in (place for own in lists for place in own):
-        wanted.setdefault(place[0], []).append(place)
-    lines = {
-        place: in_context(doc.text, *place[1:])
-        for doc in shelf.corpus.get(wanted)
-        for place in wanted[doc.id]
-    }
-    return [[lines[place] for place in own] for own in lists]
 
 
 def questions(project: ProjectLike = CONFIG_NAME, limit: int = DEFAULT_QUESTIONS) -> pd.DataFrame:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from weaklink.authoring.pairs import count_pairs, quoted, unanswered
 from weaklink.authoring.phrases import unlabeled_phrases
-from weaklink.authoring.review import count_pairs, quoted, unanswered
 from weaklink.errors import InputError
 from weaklink.files.tables import write_sheet
 from weaklink.project.answers import read_answers

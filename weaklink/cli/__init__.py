@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from weaklink.cli import improve, lf, project, report, results, train
+from weaklink.cli import improve, lf, project, report, results, stages, train
 from weaklink.errors import WeaklinkError
 
 app = typer.Typer(
@@ -43,10 +43,10 @@ def _options(
 
 
 for command in (
-    project.demo,
+    stages.demo,
     project.init,
-    project.apply,
-    project.fit_label_model,
+    stages.apply,
+    stages.fit_label_model,
     report.report,
     report.explain,
     improve.suggest,
@@ -55,7 +55,7 @@ for command in (
     results.predict,
     results.export,
     results.evaluate,
-    project.run,
+    stages.run,
     train.sweep,
     train.embeddings,
     project.lookup,

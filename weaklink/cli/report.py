@@ -12,7 +12,7 @@ from weaklink.cli.tables import print_frame, print_table, printable
 from weaklink.plurals import counted
 
 if TYPE_CHECKING:
-    from weaklink.reports.tables import Report
+    from weaklink.reports.report import Report
 
 
 _CONCEPTS_AN_LF, _LISTED = 2, 8

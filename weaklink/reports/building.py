@@ -21,9 +21,9 @@ from weaklink.reports.commonest import Commonest
 from weaklink.reports.comparison import Comparison
 from weaklink.reports.gold import GoldPaths, open_gold
 from weaklink.reports.labeled import Shelf
+from weaklink.reports.report import QUOTING, Excerpts, Report
 from weaklink.reports.scenes import Place, Scene, find_scenes
 from weaklink.reports.survey import Survey
-from weaklink.reports.tables import QUOTING, Excerpts, Report
 from weaklink.vocabulary.vocabulary import Vocabulary
 
 _LISTED = 40  # wordings of each kind

@@ -12,7 +12,7 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from weaklink.plurals import counted
-from weaklink.reports.tables import QUOTING, Excerpts, Report
+from weaklink.reports.report import QUOTING, Excerpts, Report
 
 _ASSETS = Path(__file__).with_name("assets")
 #: The page holds the LF and CUI cells with the most votes, up to this many.

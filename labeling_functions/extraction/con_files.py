@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from labeling_functions.offsets import other_text
+from labeling_functions.extraction.offsets import other_text
 from weaklink import Document, InputError, read_lines
 
 #: For each line of a text, where each of its tokens starts and ends.
