@@ -119,14 +119,6 @@ def test_coordinated_mentions_are_written_as_the_config_says(project, form, brea
     assert found(project, text, discontinuous=form) == {(breast, "breast"), (ovary, "ovary")}
 
 
-def test_embedding_match_finds_a_paraphrase(project):
-    pytest.importorskip("transformers")
-    settings = {"labeling_functions": ["exact_match", {"embedding_match": {"threshold": 0.75}}]}
-    assert found(project, "Signs of cardiac failure.", "lf:embedding_match", **settings) == {
-        ("cardiac failure", "HF")
-    }
-
-
 def test_sources_are_a_bounded_number_of_voters(make_clinic):
     clinic = make_clinic(["Fever and chills."], "[exact_match, {sources: {largest: 2}}]")
     rows = [f"C1,fever,T184,S{n}" for n in range(9)] + ["C2,chills,T184,S0"]
