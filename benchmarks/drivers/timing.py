@@ -43,6 +43,7 @@ def time_searches(
             seconds = time.process_time() - started
             results = hashlib.sha256(json.dumps([*map(sorted, found)]).encode()).hexdigest()
             runs.append({"seconds": seconds, "found": sum(map(len, found)), "results": results})
+            del found  # or freeing it would count against the next search
     print(json.dumps({"runs": runs}))
 
 

@@ -12,6 +12,7 @@ inner = register_jitable(_nrt=False)
 
 #: Casts, which to a type checker leave an `int` an `int`. Numba indexes faster by an unsigned
 #: integer, which cannot count from the end.
+int32: Any = numba.int32
 int64: Any = numba.int64
 uint32: Any = numba.uint32
 uint64: Any = numba.uint64
@@ -23,6 +24,12 @@ _instruction: Any = intrinsic  # a call passes every argument but the first
 def count_bits(_typing: Any, _bits: Any) -> Any:
     """Count the set bits of an integer."""
     return int64(int64), lambda _context, builder, _signature, values: builder.ctpop(values[0])
+
+
+@inner
+def lowest_bit(bits: int) -> int:
+    """Return the place of the lowest set bit."""
+    return count_bits(~bits & (bits - 1))
 
 
 @_instruction

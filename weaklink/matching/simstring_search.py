@@ -18,7 +18,16 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from weaklink.matching.kernels import count_bits, inner, int64, prefetch, uint32, uint64
+from weaklink.matching.kernels import (
+    count_bits,
+    inner,
+    int32,
+    int64,
+    lowest_bit,
+    prefetch,
+    uint32,
+    uint64,
+)
 from weaklink.matching.simstring_layout import (
     BAND_STARTS,
     BANDS,
@@ -37,7 +46,8 @@ _TOLERANCE = 1e-9  # so that rounding loses no tie with the threshold
 _BLOCK = 256  # words of a column that are added at a time, so that the sums stay in cache
 _DIGITS = 32  # of a counter
 _ROOM = 256  # for the matches of a query, at first. It costs nothing until it is used.
-_LINES_AHEAD = 8  # of a run of postings, that are fetched before it is read
+_SCALE = 256  # of a slope, which is a whole number
+_LINES_AHEAD = 32  # of a run of postings, that are fetched before it is read
 _LOOK_AHEAD = 12  # candidates that are being fetched while one is verified
 _LOW_THRESHOLD = 0.52  # up to here, signatures reject too little to beat the columns
 
@@ -52,6 +62,8 @@ class _Scratch(NamedTuple):
     band_sizes: np.ndarray  # (BANDS,): the least size that can first meet the query in a band
     later: np.ndarray  # the signature of the query's features after each position
     runs: np.ndarray  # (positions, BANDS, 2): the start and end of the postings to read
+    flags: np.ndarray  # a byte for each posting of a run: whether its signature may match
+    eight_flags: np.ndarray  # the same memory, as words
     passed: np.ndarray  # (strings,): the postings of one feature whose signatures may match
     candidates: np.ndarray  # (strings, 2): the string and size of those that passed a filter
     listed: np.ndarray  # (strings / 64,): a bit for each string that postings put among those
@@ -75,6 +87,7 @@ def search_spans(
     """
     in_text = _text_features(index.table, codes)
     strings, most_features = len(index.original), len(codes) + 2
+    eight_flags = np.empty(strings // 8 + 2, np.int64)
     scratch = _Scratch(
         weights=np.zeros(len(index.repeats), np.int8),
         unsorted=np.empty(most_features, np.int32),
@@ -83,6 +96,8 @@ def search_spans(
         band_sizes=np.empty(BANDS, np.int32),
         later=np.empty(most_features, np.int64),
         runs=np.empty((most_features, BANDS, 2), np.uint32),
+        flags=eight_flags.view(np.uint8),
+        eight_flags=eight_flags,
         passed=np.empty(strings + 1, np.uint32),
         candidates=np.empty((strings + 1, 2), np.int32),
         listed=np.zeros(strings // 64 + 1, np.int64),
@@ -221,30 +236,48 @@ def _search_postings(
     index: Layout, scratch: _Scratch, known: int, least: int, stop: int, count: int
 ) -> int:
     """Add the candidates of sizes from `least` up to `stop` to the `count` listed so far."""
-    required, signatures = scratch.required, index.signatures
-    positions = _find_runs(index, scratch, known, least, stop)
-    for position in range(positions):
-        later, remaining, passed = scratch.later[position], known - position, int64(0)
+    # A match shares so many features that their square is at least `slope` times its size.
+    # That is the cosine's own rule, and close to the Jaccard's and the Dice's.
+    slope = _SCALE * scratch.required[least] ** 2 // least
+    for size in range(least, stop):
+        slope = min(slope, _SCALE * scratch.required[size] ** 2 // size)
+    for position in range(_find_runs(index, scratch, known, least, stop)):
+        passed = int64(0)
         for band in range(BANDS):
             first, end = scratch.runs[position, band, 0], scratch.runs[position, band, 1]
-            for posting in range(uint64(first), uint64(end)):
-                # A bit that only one side has is at least one feature that they do not share.
-                signature = signatures[posting]
-                size = signature & SIZE_MASK
-                if remaining - count_bits(later & ~signature) < required[size]:
-                    continue
-                own = count_bits(signature & ~later & ~SIZE_MASK)
-                prefetch(index.postings, int64(posting))
-                scratch.passed[passed] = posting
-                passed += size - BAND_STARTS[band] - own >= required[size]
+            signatures, later = index.signatures[first:end], scratch.later[position]
+            _flag(signatures, later, known - position, BAND_STARTS[band], slope, scratch.flags)
+            for word in range((len(signatures) + 7) >> 3):
+                bits = scratch.eight_flags[word]
+                while bits:
+                    scratch.passed[passed] = hit = first + 8 * word + (lowest_bit(bits) >> 3)
+                    prefetch(index.postings, hit)
+                    bits, passed = bits & (bits - 1), passed + 1
         for at in range(passed):
             hit = scratch.passed[at]
-            string, size = index.postings[hit], signatures[hit] & SIZE_MASK
+            string, size = index.postings[hit], index.signatures[hit] & SIZE_MASK
             is_new = (least <= size) & (size < stop) & ~scratch.listed[string >> 6] >> (string & 63)
             scratch.listed[string >> 6] |= is_new << (string & 63)
             scratch.candidates[count, 0], scratch.candidates[count, 1] = string, size
             count += is_new
     return count
+
+
+@inner
+def _flag(
+    signatures: np.ndarray, later: int, remaining: int, passed: int, slope: int, flags: np.ndarray
+) -> None:
+    """Flag the signatures that may match. With no branch and no table, this vectorises.
+
+    The query has `remaining` features from the shared one on, and the strings have at least
+    `passed` before it. A bit that only one side has is a feature that they do not share.
+    """
+    for at in range(len(signatures)):
+        size, own = signatures[at] & SIZE_MASK, signatures[at] & ~SIZE_MASK
+        most = min(remaining - count_bits(later & ~own), size - passed - count_bits(own & ~later))
+        flags[at] = _SCALE * int32(most) * int32(most) >= int32(size) * int32(slope)
+    for at in range(8):
+        flags[len(signatures) + at] = 0
 
 
 @inner
@@ -290,7 +323,7 @@ def _search_columns(index: Layout, scratch: _Scratch, known: int, size: int, sto
             for offset in range(width):
                 bits = scratch.digits[top, offset]
                 while bits:
-                    string = (word + offset) * 64 + count_bits(~bits & (bits - 1))
+                    string = (word + offset) * 64 + lowest_bit(bits)
                     bits &= bits - 1
                     if first <= string < end:
                         while string >= first_string[size + 1]:
