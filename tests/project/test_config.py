@@ -1,3 +1,4 @@
+import os
 import random
 import re
 import shutil
@@ -86,6 +87,12 @@ def test_an_error_is_one_line_on_stderr_and_a_failing_exit(tmp_path, command_lin
     assert result.stderr.splitlines() == [
         "error: weaklink.yaml: there is no such config. Run `weaklink init`, or pass --config."
     ]
+
+
+def test_a_letter_that_stdout_cannot_hold_is_escaped(clinic, command_line):
+    clinic.write("vocabulary.csv", "cui,name\nC01,β-thalassemia")
+    result = command_line(clinic, "lookup", "C01", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert r"\u03b2-thalassemia" in result.stdout, result.stderr
 
 
 def test_doctor_names_what_an_lf_lacks(clinic, monkeypatch):

@@ -6,6 +6,7 @@ weaklink only inside their commands, so that `--help` is instant.
 
 import atexit
 import gc
+import io
 import logging
 import os
 import sys
@@ -80,6 +81,8 @@ def main() -> None:
         logger = logging.getLogger(package)
         logger.handlers, logger.propagate = [_ToStderr()], False
         logger.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a file gets cp1252, which lacks Greek
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small for threads
     gc.set_threshold(50_000)  # imports and caches make many objects and few cycles
     atexit.register(gc.freeze)  # a last search for cycles would only delay the exit
