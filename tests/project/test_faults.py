@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -70,6 +71,18 @@ def test_a_killed_fit_loses_nothing_and_a_rerun_gives_the_whole_result(make_clin
     assert survived.equals(before) or survived.equals(weaklink.fit_label_model(whole).labels())
     assert results(clinic) == results(whole)
     assert not [path for path in stored(clinic) if ".partial" in str(path)]
+
+
+def test_a_killed_apply_resumes_with_the_lfs_that_had_not_finished(make_clinic):
+    clinic, whole = make_clinic(), make_clinic()
+    whole.write("lfs/own.py", SHORTHAND)
+    dying = "(doc):\n        import os; os.environ.get('DIE') and os._exit(9)"
+    clinic.write("lfs/own.py", SHORTHAND.replace("(doc):", dying))
+    command = [sys.executable, "-m", "weaklink", "apply"]
+    killed = subprocess.run(command, cwd=clinic, env=os.environ | {"DIE": "1"}, capture_output=True)
+    assert killed.returncode == 9
+    assert weaklink.apply(clinic).ran == ["shorthand"]
+    assert results(clinic) == results(whole)
 
 
 @pytest.mark.parametrize("writes_that_fit", range(6))
@@ -181,6 +194,13 @@ def test_no_input_is_overwritten(clinic, output):
         )
 
 
+def test_nothing_is_written_over_stored_labels_or_among_the_notes(clinic):
+    with pytest.raises(InputError, match="Name another output"):
+        weaklink.export(weaklink.fit_label_model(clinic).labels_path, clinic)
+    with pytest.raises(InputError, match="Name another output"):
+        weaklink.write_questions(clinic.root / "notes" / "review.csv", clinic)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="file modes")
 def test_all_that_quotes_notes_is_private_and_ignored_by_git(clinic):
     weaklink.fit_label_model(clinic)
@@ -206,6 +226,19 @@ def test_files_from_a_newer_release_are_refused_and_kept(clinic):
     record.write_text(record.read_text().replace('"version": 1', '"version": 99', 1))
     with pytest.raises(InputError, match="newer weaklink"):
         weaklink.annotate([Document("d", "fever")], project=clinic)
+
+
+def test_a_pickle_in_place_of_a_stored_array_is_refused_and_not_run(make_clinic, tmp_path):
+    class Planted:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    clinic = make_clinic(["Aortic stenosis (AS)."] * 2, "[exact_match, abbreviations, short_forms]")
+    for path in weaklink.fit_label_model(clinic).folder.rglob("*.npy"):
+        np.save(path, np.array([Planted()]))
+    with pytest.raises(InputError, match="damaged"):
+        list(weaklink.annotate([Document("d", "Known AS.")], project=clinic))
+    assert not (tmp_path / "ran").exists()
 
 
 def test_the_whole_job_uses_no_network(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from weaklink.label_model.evidence import plain_wording
 from weaklink.project.answers import add_answers, read_answers
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.fitting import fit_label_model
+from weaklink.project.predicting import protect_inputs
 from weaklink.project.project import Project, ProjectLike
 from weaklink.reports.labeled import Shelf
 from weaklink.text.claims import CUI_LESS
@@ -88,6 +89,7 @@ def write_questions(
     """Write `questions` as a spreadsheet for a person to fill in, and return their number."""
     if Path(path).exists():
         raise InputError(path, "the file exists, and may hold answers. Name a new one.")
+    protect_inputs(Path(path), Project.open(project), [])
     asked = questions(project, limit)
     columns = asked[[*PAIR, "name", "count", "examples"]].to_dict("split")["data"]
     rows = [[None, None, *row, *(examples + [None] * 2)[:3]] for *row, examples in columns]

@@ -27,6 +27,8 @@ from weaklink.vocabulary.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
+_STORED = ("corpus", "votes", "fitted", "label-model", "gold", "models", "checkpoints")
+
 
 class Project:
     """A config file and all that follows from it. Each stage's function takes one.
@@ -162,12 +164,13 @@ class Project:
         return self.corpus
 
     def inputs(self) -> list[Path]:
-        """List the user's files and folders that the config names, which nothing may write."""
+        """List what no result may be written over: what the config names, and what is stored."""
         config = self.config
         own = (self.path, config.lf_folder, config.answers, config.vocabulary.cuis)
         gold = (*self.training_gold(), *config.evaluation.gold, *config.evaluation.text)
         paths = (*own, *config.corpus.paths, *config.vocabulary.paths, *gold, *self.named_by_lfs())
-        return [path for path in paths if isinstance(path, Path) and path != self.root]
+        named = [path for path in paths if isinstance(path, Path) and path != self.root]
+        return named + [self.output / folder for folder in _STORED]
 
     def named_by_lfs(self) -> list[Path]:
         """List the files and folders that the settings of LFs name."""
