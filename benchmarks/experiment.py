@@ -158,10 +158,14 @@ class Experiment:
         usual = kind is LabelModel and not settings
         return pair(self.scores(self.model if usual else self.fit(kind, **settings)))
 
+    def proposals(self, name: str) -> Claims:
+        """Return what one LF proposes on the dev split."""
+        own = Votes(self.dev.table.filter(pc.field("lf") == name), self.dev.doc_ids)
+        return self._claims(Union([name]).label(own), own)
+
     def single_lf(self, name: str) -> Scores:
         """Score one LF's proposals."""
-        own = Votes(self.dev.table.filter(pc.field("lf") == name), self.dev.doc_ids)
-        return _f1(self.gold(), self._claims(Union([name]).label(own), own))
+        return _f1(self.gold(), self.proposals(name))
 
     def words_per_second(self, name: str) -> float:
         """Return how fast an LF cast its votes on the corpus, to two digits."""

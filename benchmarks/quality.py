@@ -1,7 +1,8 @@
 """Regenerate the tables of docs/results.md: `make results`, with WEAKLINK_DATA set.
 
 Every model is fitted without labels on a corpus's train text and scored on its dev split. Name
-sections to run only those. `test` and `dnorm` read BC5CDR's test split, and run only if named.
+sections to run only those. `test` and `dnorm` read BC5CDR's test split, and `embeddings` needs
+an extra, so these three run only if named.
 """
 
 import argparse
@@ -80,16 +81,28 @@ def noise() -> Rows:
         yield [name, *(f"{change:+z.1f}" for change in changes)]
 
 
+def on_ctd(**overrides: object) -> dict[str, object]:
+    """Return the overrides that make CTD's diseases the only vocabulary."""
+    path = Path(os.environ["WEAKLINK_DATA"], "vocabularies/CTD_diseases.tsv.gz").resolve()
+    return {"vocabulary.paths": [path], **overrides}
+
+
 def variations() -> Rows:
-    """Run the configs that differ from the defaults in vocabulary or in LFs."""
-    ctd = {
-        "vocabulary.paths": [
-            Path(os.environ["WEAKLINK_DATA"], "vocabularies/CTD_diseases.tsv.gz").resolve()
-        ]
-    }
+    """Run the disease corpora on another vocabulary."""
     yield ["Mention F1 / document F1", "Label model"]
     for name, config in list(CORPORA.items())[:2]:
-        yield [f"{name}, CTD's file alone", Experiment(config, "ctd", ctd).row()]
+        yield [f"{name}, CTD's file alone", Experiment(config, "ctd", on_ctd()).row()]
+
+
+def embeddings() -> Rows:
+    """Add `embedding_match`, at its default threshold and on each side of it."""
+    yield ["Threshold", "Votes", "Right", "Label model"]
+    for threshold in (0.8, 0.87, 0.93):
+        lf = {"labeling_functions.embedding_match": {"threshold": threshold}}
+        experiment = Experiment("bc5cdr-disease", "embeddings", on_ctd(**lf))
+        votes = experiment.proposals("embedding_match")
+        right = len(votes & experiment.gold()) / len(votes)
+        yield [str(threshold), str(len(votes)), f"{right:.0%}", experiment.row()]
 
 
 def ctakes() -> Rows:
@@ -146,7 +159,7 @@ def dnorm() -> Rows:
 
 
 USUAL = (main_table, estimates, ablations, noise, variations, ctakes, partial_extractor)
-SECTIONS = {section.__name__: section for section in (*USUAL, test, dnorm)}
+SECTIONS = {section.__name__: section for section in (*USUAL, embeddings, test, dnorm)}
 
 
 def with_table(page: str, name: str, table: str) -> str:
