@@ -10,13 +10,17 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+import weaklink
 from benchmarks import inputs, ours
 from benchmarks.measuring import Rows, Usage, run_rows
 from benchmarks.synthetic_umls import write_meta
+from benchmarks.synthetic_votes import write_inputs
 from weaklink.vocabulary.semantic_types import DEFAULT_TYPES
 
 _HEADER = ["Work", "Size", "CPU seconds", "Wall seconds", "Peak GB"]
 _TYPES = ",".join(DEFAULT_TYPES)
+_WORDS_FOR_TWO = 300_000  # a batch for each of two workers
+_TRAINED = ("mlp", "linker")
 
 
 class Growth:
@@ -26,21 +30,25 @@ class Growth:
         self._words, self._scratch = words, scratch
 
     def vocabulary(self) -> Rows:
-        """Compile a synthetic UMLS, and build the default LFs' indexes by labelling one note."""
+        """Compile a synthetic UMLS, build the default LFs' indexes, and let workers share them."""
         for rows in (1_000_000, 10_000_000):
             if not (meta := inputs.KEPT / "inputs" / f"meta-{rows}").exists():
                 write_meta(self._scratch / "meta", rows)
                 shutil.move(self._scratch / "meta", meta)
-            note, cache = inputs.one_note(8000), self._scratch / f"cache-{rows}"
+            note, cache, size = inputs.one_note(8000), self._scratch / "cache", f"{rows:,} rows"
             project = ours.Project(
                 self._scratch / f"{rows}", [note], meta, types=_TYPES, cache=cache
             )
             usage = ours.drive("compile_vocabulary", meta, _TYPES, environment=project.environment)
-            yield _row("Compiling, with both indexes", f"{rows:,} rows", usage)
-            yield _row("The first `apply`", f"{rows:,} rows", project.command("apply"))
+            yield _row("Compiling, with both indexes", size, usage)
+            yield _row("The first `apply`", size, project.command("apply"))
             project.command("fit-label-model")
-            usage = project.predict("label-model", note)
-            yield _row("`predict`, a short note", f"{rows:,} rows", usage)
+            yield _row("`predict`, a short note", size, project.predict("label-model", note))
+            usage = project.drive("worker_memory", inputs.new_text("mixed", _WORDS_FOR_TWO))
+            index = sum(file.stat().st_size for file in cache.rglob("*") if file.is_file())
+            work = f"A worker's unshared memory, beside {index / 1e9:.2f} GB of indexes"
+            yield _row(work, size, usage._replace(peak=usage.result["unshared"]))
+            shutil.rmtree(cache)
 
     def corpus(self) -> Rows:
         """Go from notes to labels with no cached vote, and then add 1% more notes."""
@@ -54,13 +62,6 @@ class Growth:
                         notes.write(json.dumps({"id": f"added-later-{words:020}", "text": text}))
                         notes.write("\n")
             yield _row("`apply`, with 1% more", size, project.command("apply"))
-
-    def downstream(self) -> Rows:
-        """Report on the labels, and train on them."""
-        for words, project in self._projects():
-            project.command("fit-label-model")
-            yield _row("`report`", f"{words:,} words", project.command("report"))
-            yield _row("`train mlp`", f"{words:,} words", project.command("train", "mlp"))
 
     def predicting(self) -> Rows:
         """Predict with the label model, on one core and on two."""
@@ -78,11 +79,25 @@ class Growth:
             yield _row("`predict`, one note", f"{characters:,} characters", usage)
 
     def votes(self) -> Rows:
-        """Fit the label model on synthetic votes that are all held in memory, imports included."""
+        """Fit, report and train for one epoch in a synthetic project with very many votes."""
         for votes, cuis in ((1_000_000, 10_000), (10_000_000, 100_000)):
-            usage = ours.fit_on_synthetic_votes("weaklink", votes // 4, cuis)
-            size = f"{usage.result['found']:,} votes, {cuis:,} CUIs"
-            yield _row("`LabelModel.fit`", size, usage._replace(cpu=usage.result["seconds"]))
+            write_inputs(folder := self._scratch / f"votes-{votes}", votes, cuis)
+            project = ours.Project(
+                folder,
+                [folder / "notes.jsonl"],
+                folder / "vocabulary.csv",
+                cache=folder / "cache",
+                labeling_functions=[],
+                end_models={model: {"epochs": 1} for model in _TRAINED},
+            )
+            project.command("apply", "--workers", 2)
+            fitting = project.command("fit-label-model")
+            runs = weaklink.Fit(weaklink.Project(folder)).record["lfs"].values()
+            size = f"{sum(run['votes'] for run in runs):,} votes, {cuis:,} CUIs"
+            yield _row("`fit-label-model`", size, fitting)
+            yield _row("`report`", size, project.command("report"))
+            for model in _TRAINED:
+                yield _row(f"`train {model}`, one epoch", size, project.command("train", model))
 
     def _fitted(self) -> ours.Project:
         project = ours.Project(
@@ -106,4 +121,4 @@ def _row(work: str, size: str, usage: Usage) -> list[str]:
 
 
 if __name__ == "__main__":
-    run_rows(Growth, _HEADER, 5_000_000, "the larger corpus")
+    run_rows(Growth, _HEADER, 4_000_000, "the larger corpus")

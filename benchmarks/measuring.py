@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ Rows = Iterator[list[str]]
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), "1"
 )
+_CACHED_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # as any installed package has, and the peers
 
 
 class Usage(NamedTuple):
@@ -45,7 +47,7 @@ def measure(*command: object, environment: Mapping[str, str] | None = None) -> U
         record = Path(scratch, "usage.json")
         done = subprocess.run(
             [*map(str, (sys.executable, "-S", DRIVERS / "usage.py", record, *command))],
-            env={**os.environ, **_ONE_THREAD, **(environment or {})},
+            env={**os.environ, **_ONE_THREAD, **_CACHED_BYTECODE, **(environment or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -68,5 +70,7 @@ def run_rows(table: type, header: Sequence[str], words: int, words_of: str) -> N
     with tempfile.TemporaryDirectory() as scratch:
         measurements = table(arguments.words, Path(scratch))
         for name in arguments.rows or known:
+            started = time.monotonic()
             for row in getattr(measurements, name)():
                 print("|", " | ".join(row), "|", flush=True)
+            print(f"{name} took {time.monotonic() - started:.0f} seconds", file=sys.stderr)

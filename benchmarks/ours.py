@@ -44,9 +44,9 @@ class Project:
         """What the last `predict` wrote."""
         return self.folder / "predictions.jsonl"
 
-    def annotate(self, model: str, texts: Path) -> Usage:
-        """Measure `weaklink.annotate`."""
-        return drive("annotate", self.folder, model, texts, environment=self.environment)
+    def drive(self, command: str, *arguments: object) -> Usage:
+        """Measure a command of weaklink's driver that takes a project."""
+        return drive(command, self.folder, *arguments, environment=self.environment)
 
 
 def drive(*arguments: object, environment: dict[str, str] | None = None) -> Usage:

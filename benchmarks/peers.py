@@ -119,7 +119,8 @@ class QuickUMLS(Peer):
         return {"PYTHONPATH": str(_spacy_model()), "NLTK_DATA": str(self.folder / "nltk")}
 
     def _build(self, rrf: Path, index: Path) -> Usage:
-        return self.run("python", "-m", "quickumls.install", "--lowercase", rrf, index)
+        # Without -P, its spaCy would find weaklink's entry point in the working folder.
+        return self.run("python", "-P", "-m", "quickumls.install", "--lowercase", rrf, index)
 
 
 def _spacy_model() -> Path:

@@ -64,10 +64,9 @@ class SideBySide:
         yield from self._over_text(self._project, "label-model", MedCAT(), 2, self._words)
 
     def end_models(self) -> Rows:
-        """Time the end models, which are trained first if they are not yet."""
+        """Time the end models, which are trained first unless they are up to date."""
         for model in ("linker", "mlp", "cnn"):
-            if not (self._project.folder / "output" / "models" / model).exists():
-                self._project.command("train", model)
+            self._project.command("train", model)
             yield from self._over_text(self._project, model, MedCAT(), 2, self._words)
 
     def compiling(self) -> Rows:
@@ -106,7 +105,7 @@ class SideBySide:
                 self._peer_runs[peer.name, texts] = peer.drive("annotate", peer.index, texts)
             other = self._peer_runs[peer.name, texts]
 
-            both = (project.annotate(model, texts), other)
+            both = (project.drive("annotate", model, texts), other)
             seconds = [usage.result["seconds"] for usage in both]
             done = (inputs.count_words(texts, skip=1), "words")
             yield _row(f"`{model}`, {kind}, Python", peer.name, seconds, target, both, done)

@@ -42,9 +42,11 @@ def concepts(rng: np.random.Generator) -> Iterator[list[str]]:
     words, frequencies = make_words(rng), 1 / np.arange(3, WORDS + 3)
     while True:
         drawn = rng.choice(WORDS, (CONCEPTS_AT_ONCE, 24), p=frequencies / frequencies.sum())
-        lengths = np.minimum(rng.negative_binomial(3, 0.47, CONCEPTS_AT_ONCE) + 1, 16).tolist()
+        lengths = np.minimum(rng.negative_binomial(3, 0.47, CONCEPTS_AT_ONCE) + 1, 16)
+        # As a whole name, a common word would stand for thousands of concepts.
+        drawn[lengths == 1] = rng.integers(WORDS // 10, WORDS, drawn[lengths == 1].shape)
         counts = rng.geometric(0.26, CONCEPTS_AT_ONCE).tolist()
-        for ranks, length, count in zip(drawn.tolist(), lengths, counts, strict=True):
+        for ranks, length, count in zip(drawn.tolist(), lengths.tolist(), counts, strict=True):
             pool = [words[rank] for rank in ranks]
             yield [synonym(pool, length, number) for number in range(count)]
 

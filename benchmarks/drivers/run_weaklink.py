@@ -1,6 +1,9 @@
 """weaklink through its Python interface."""
 
+import json
+
 import numpy as np
+import psutil
 from timing import dispatch, read_texts, time_searches, timed
 
 import weaklink
@@ -12,6 +15,16 @@ def annotate(project: str, model: str, texts: str) -> None:
     first, *rest = docs
     list(weaklink.annotate([first], model, project))
     timed(lambda: sum(len(found) for _, found in weaklink.annotate(rest, model, project)))
+
+
+def worker_memory(project: str, texts: str) -> None:
+    """Predict with two workers, and print the most memory that one shares with no other process."""
+    most = 0
+    for number, _ in enumerate(weaklink.annotate(texts, "label-model", project, workers=2)):
+        if number % 100 == 0:
+            workers = psutil.Process().children()
+            most = max(most, *(worker.memory_full_info().uss for worker in workers))
+    print(json.dumps({"unshared": most}))
 
 
 def search(names: str, *queries: str) -> None:
@@ -35,4 +48,4 @@ def compile_vocabulary(rrf: str, types: str = "all") -> None:
 
 
 if __name__ == "__main__":
-    dispatch([annotate, search, compile_vocabulary])
+    dispatch([annotate, worker_memory, search, compile_vocabulary])
