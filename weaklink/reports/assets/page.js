@@ -103,7 +103,7 @@ function accuracyTable() {
   draw();
 }
 
-// Scenes: text with its candidates. Their fields come in the order of scenes.py.
+// Scenes: text with its candidates. Their fields come in the order of scenes.py and verdicts.py.
 
 function readScene([docId, offset, text, focus, verdicts, gold]) {
   const extent = (spans) => `${spans[0]?.[0]} ${spans.at(-1)?.[1]}`;
