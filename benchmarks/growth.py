@@ -20,7 +20,6 @@ from weaklink.vocabulary.semantic_types import DEFAULT_TYPES
 _HEADER = ["Work", "Size", "CPU seconds", "Wall seconds", "Peak GB"]
 _TYPES = ",".join(DEFAULT_TYPES)
 _WORDS_FOR_TWO = 300_000  # a batch for each of two workers
-_TRAINED = ("mlp", "linker")
 
 
 class Growth:
@@ -79,7 +78,7 @@ class Growth:
             yield _row("`predict`, one note", f"{characters:,} characters", usage)
 
     def votes(self) -> Rows:
-        """Fit, report and train for one epoch in a synthetic project with very many votes."""
+        """Fit, report and train the costliest end model in a synthetic project of many votes."""
         for votes, cuis in ((1_000_000, 10_000), (10_000_000, 100_000)):
             write_inputs(folder := self._scratch / f"votes-{votes}", votes, cuis)
             project = ours.Project(
@@ -88,7 +87,7 @@ class Growth:
                 folder / "vocabulary.csv",
                 cache=folder / "cache",
                 labeling_functions=[],
-                end_models={model: {"epochs": 1} for model in _TRAINED},
+                end_models={"linker": {"epochs": 1}},
             )
             project.command("apply", "--workers", 2)
             fitting = project.command("fit-label-model")
@@ -96,8 +95,7 @@ class Growth:
             size = f"{sum(run['votes'] for run in runs):,} votes, {cuis:,} CUIs"
             yield _row("`fit-label-model`", size, fitting)
             yield _row("`report`", size, project.command("report"))
-            for model in _TRAINED:
-                yield _row(f"`train {model}`, one epoch", size, project.command("train", model))
+            yield _row("`train linker`, one epoch", size, project.command("train", "linker"))
 
     def _fitted(self) -> ours.Project:
         project = ours.Project(
@@ -121,4 +119,4 @@ def _row(work: str, size: str, usage: Usage) -> list[str]:
 
 
 if __name__ == "__main__":
-    run_rows(Growth, _HEADER, 4_000_000, "the larger corpus")
+    run_rows(Growth, _HEADER, 3_000_000, "the larger corpus")
