@@ -44,7 +44,7 @@ def assess(doc: Document, spans: Sequence[Fragments]) -> list[Attributes]:
     # What stands in the gap of "abdomen is not tender" counts, so the last fragment is assessed.
     lasts = map(itemgetter(-1), spans)
     earlier = [part for fragments in spans if len(fragments) > 1 for part in fragments[:-1]]
-    offsets = np.fromiter(chain(*lasts, *earlier), np.int64)
+    offsets = np.fromiter(chain(*lasts, *earlier), np.int64, 2 * (len(spans) + len(earlier)))
     index, effects = load_triggers()
     tokens, hashes = doc.token_arrays[:3], doc.token_arrays.hashes
     sentences = np.array(doc.sentence_starts)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import starmap
 from numbers import Integral, Real
+from operator import itemgetter
 from types import GeneratorType
 
 from weaklink.errors import LabelingError, WeaklinkError
@@ -23,6 +24,7 @@ from weaklink.time_limit import TimeIsUp, time_limit
 DEFAULT_TIME_LIMIT = 120.0
 _TIMED_LENGTH = 200_000
 _REMEMBERED_LINKS = 100_000
+_claim = itemgetter(0, 1, 2)  # of a vote: its spans, its CUI and whether it is a veto
 
 
 @dataclass
@@ -90,7 +92,7 @@ class Caster:
 
     def _collect(self, doc: Document, votes: Iterable[Vote], result: Cast) -> list[Vote]:
         """Check each vote as it comes, while a generator still stands at the line that cast it."""
-        kept: dict[object, Vote] = {}
+        kept: list[Vote] = []
         length, has_masks, accepted = len(doc.text), doc.has_masks, self._accepted
         try:
             for vote in votes:
@@ -102,10 +104,10 @@ class Caster:
                 vote = _checked(vote, length)
                 if has_masks and any(starmap(doc.is_masked, vote.spans)):
                     continue
-                for ready in (vote,) if vote.cui in accepted else self._resolved(vote, doc, result):
-                    held = kept.setdefault(ready[:3], ready)
-                    if held is not ready and ready.score > held.score:
-                        kept[ready[:3]] = ready
+                if vote.cui in accepted:
+                    kept.append(vote)
+                else:
+                    kept += self._resolved(vote, doc, result)
         except _BadVoteError as error:
             frame = votes.gi_frame if isinstance(votes, GeneratorType) else None
             place = frame and f"{frame.f_code.co_filename}, line {frame.f_lineno}"
@@ -114,7 +116,7 @@ class Caster:
             raise LabelingError(
                 f"{place}: on document {doc.id}, LF `{self.lf.name}` {error}."
             ) from None
-        return list(kept.values())
+        return _surest_of_each(kept)
 
     def _resolved(self, vote: Vote, doc: Document, result: Cast) -> Iterator[Vote]:
         """Yield the vote with a current CUI of the vocabulary, or its links if it has no CUI."""
@@ -141,6 +143,17 @@ class Caster:
                 f"voted for {shown}, which the vocabulary lacks. "
                 "Find the concept's id with `weaklink lookup NAME`"
             )
+
+
+def _surest_of_each(votes: list[Vote]) -> list[Vote]:
+    """Keep one of the votes that make the same claim."""
+    if len({*map(_claim, votes)}) == len(votes):
+        return votes
+    kept: dict[object, Vote] = {}
+    for vote in votes:
+        if vote.score > kept.setdefault(_claim(vote), vote).score:
+            kept[_claim(vote)] = vote
+    return list(kept.values())
 
 
 def _works_in_batches(lf: LabelingFunction) -> bool:

@@ -9,6 +9,9 @@ _WRAP_WIDTH = 50  # a line this long may have been broken by the margin and not 
 
 # A stop or a line end. A pattern that opens with a plain set is found several times faster.
 _BREAK = re.compile(r"[.!?\r\n](?:(?<=[.!?])[\"')\]]?,?\s+|(?<=[\r\n])\s*)")
+# Most stops follow a word that is no abbreviation and precede a capital, and need no closer look.
+_NOT_SHORT = "".join(f"(?<!{re.escape(word[-3:])})" for word in _NEVER_FINAL if len(word) > 2)
+_PLAIN_STOP = re.compile(rf"(?<=[a-z]{{3}}){_NOT_SHORT}\.,?\s+[A-Z]")
 _LIST_ITEM = re.compile(r"(?:[-*•·#]+|\(?(?:\d{1,2}|[a-zA-Z])[.)])\s")
 _HEADER = re.compile(r"[A-Z][\w /&()'-]{0,48}:(?!\d)")
 _LAST_WORD = re.compile(r"[A-Za-z](?:[A-Za-z.]*[A-Za-z])?$")
@@ -24,8 +27,11 @@ def sentence_starts(text: str) -> list[int]:
     """
     starts = [len(text) - len(text.lstrip())]
     for gap in _BREAK.finditer(text, starts[0]):
-        if gap.end() < len(text) and _ends_sentence(text, starts[-1], gap):
-            starts.append(gap.end())
+        before, after = gap.span()
+        if _PLAIN_STOP.match(text, before) or (
+            after < len(text) and _ends_sentence(text, starts[-1], gap)
+        ):
+            starts.append(after)
     return starts
 
 
