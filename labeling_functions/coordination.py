@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from labeling_functions.lexical.english import FUNCTION_WORDS
+from labeling_functions.lexical.loose import loose_index
 from labeling_functions.lexical.senses import Senses, sense_finder
-from labeling_functions.lexical.word_classes import synonym_index
 from weaklink import Candidate, Document, Judge, Span, Vote
 
 _CONJUNCTIONS = frozenset(("and", "or", "nor", "/"))
@@ -69,7 +69,7 @@ class Coordination(Judge):
                 continue
             for common in shared:
                 name = tuple(words[t] for t in sorted((*own, *common)))
-                terms = synonym_index(self.vocabulary.lexicon).get(name)
+                terms = loose_index(self.vocabulary.lexicon, "synonyms").get(name)
                 if not terms or not {words[t] for t in own}.isdisjoint(words[t] for t in common):
                     continue
                 span = doc.token_span(own.start, own.stop) + doc.token_span(

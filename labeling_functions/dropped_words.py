@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from labeling_functions.lexical.loose import Found, LooseIndex
+from labeling_functions.lexical.loose import Found, LooseIndex, rewritten_index
 from labeling_functions.lexical.looser_match import LooserMatch
 from labeling_functions.lexical.shortened import without_heads, without_modifiers
 from labeling_functions.lexical.spans import Taken
-from weaklink import Document, inflected
+from weaklink import Document
 
 
 class DroppedWords(LooserMatch):
@@ -22,8 +22,8 @@ class DroppedWords(LooserMatch):
         """The names without their heads, and without their modifiers."""
         vocabulary, lexicon = self.vocabulary, self.vocabulary.lexicon
         return (
-            LooseIndex(lexicon, "headless", inflected, lambda: without_heads(lexicon)),
-            LooseIndex(lexicon, "heads", inflected, lambda: without_modifiers(vocabulary)),
+            rewritten_index(lexicon, "headless", lambda: without_heads(lexicon)),
+            rewritten_index(lexicon, "heads", lambda: without_modifiers(vocabulary)),
         )
 
     def find(self, doc: Document, taken: Taken) -> Sequence[Found]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from labeling_functions.lexical.english import AFFLICTIONS, CATEGORIES, FUNCTION_WORDS, QUALIFIERS
-from weaklink import Candidate, Document, Judge, Vote, inflected
+from labeling_functions.lexical.english import CATEGORIES, FUNCTION_WORDS, QUALIFIERS
+from weaklink import AFFLICTIONS, Candidate, Document, Judge, Vote, inflected
 
 _EMPTY = {
     inflected(word)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from labeling_functions.lexical.english import GENETICS, everyday_words
-from labeling_functions.lexical.senses import EVERYDAY, is_symbol
-from weaklink import Candidate, Document, Judge, Name, Vote, words_of
+from labeling_functions.lexical.senses import EVERYDAY
+from weaklink import Candidate, Document, Judge, Name, Vote, is_symbol, words_of
 
 _VERY_COMMON = 4.5
 _REMEMBERED = 200_000

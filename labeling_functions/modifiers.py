@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from labeling_functions.lexical.english import INHERITANCE, ISOMERS, SALTS
-from weaklink import Candidate, Document, Judge, Span, Vote, inflected
+from labeling_functions.lexical.english import ISOMERS, SALTS
+from weaklink import INHERITANCE, Candidate, Document, Judge, Span, Vote, inflected
 
 _FAIRLY_SURE = 0.45
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from labeling_functions.lexical.loose import LooseIndex
-from labeling_functions.lexical.senses import is_symbol, sense_finder
-from weaklink import Candidate, Document, Judge, Vote, inflected
+from labeling_functions.lexical.loose import LooseIndex, loose_index
+from labeling_functions.lexical.senses import sense_finder
+from weaklink import Candidate, Document, Judge, Vote, is_symbol
 
 _SURE = 0.9
 _CAUSAL = frozenset(("induced", "associated", "related"))
@@ -35,7 +35,7 @@ class OneSense(Judge):
     @cached_property
     def index(self) -> LooseIndex:
         """The names by their inflected words."""
-        return LooseIndex(self.vocabulary.lexicon, "inflected", inflected)
+        return loose_index(self.vocabulary.lexicon, "inflected")
 
     def review(self, doc: Document, candidates: Sequence[Candidate]) -> Iterator[Vote]:
         """Vote for the senses that the document bears out."""

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from labeling_functions.lexical.english import AFFLICTIONS, FUNCTION_WORDS
-from labeling_functions.lexical.loose import Found
+from labeling_functions.lexical.english import FUNCTION_WORDS
+from labeling_functions.lexical.loose import Found, loose_index
 from labeling_functions.lexical.looser_match import LooserMatch
 from labeling_functions.lexical.spans import Taken
-from labeling_functions.lexical.word_classes import ORGAN_TOXICITY, synonym_index
-from weaklink import Document, inflected
+from weaklink import AFFLICTIONS, Document, inflected
 
 
 class Synonyms(LooserMatch):
@@ -22,12 +21,12 @@ class Synonyms(LooserMatch):
 
     def find(self, doc: Document, taken: Taken) -> Sequence[Found]:
         """Return the names whose words are those of the text, or their synonyms."""
-        return [synonym_index(self.vocabulary.lexicon).find(doc, taken)]
+        return [loose_index(self.vocabulary.lexicon, "synonyms").find(doc, taken)]
 
     def score(self, way: int, words: list[str]) -> float:
         """Pass over single words, whose synonyms the vocabulary would list itself."""
         if words[0] in FUNCTION_WORDS or words[-1] in FUNCTION_WORDS:
             return 0.0
         if len(words) == 1:
-            return float(bool(ORGAN_TOXICITY.search(words[0])))
+            return float(inflected(words[0])[2:].endswith(("otoxic", "otoxicity")))
         return 1.0 if inflected(words[-1]) in AFFLICTIONS else 0.8

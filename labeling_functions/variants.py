@@ -4,12 +4,18 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from labeling_functions.lexical.english import ADJECTIVE, FUNCTION_WORDS, everyday_words
-from labeling_functions.lexical.loose import Found, GluedIndex, LooseIndex
+from labeling_functions.lexical.loose import (
+    Found,
+    GluedIndex,
+    LooseIndex,
+    loose_index,
+    rewritten_index,
+)
 from labeling_functions.lexical.looser_match import LooserMatch
 from labeling_functions.lexical.senses import EVERYDAY
 from labeling_functions.lexical.shortened import anions
 from labeling_functions.lexical.spans import Taken
-from weaklink import Document, derived, inflected
+from weaklink import Document
 
 _ANION, _INFLECTED, _GLUED, _DERIVED = range(4)
 
@@ -26,10 +32,10 @@ class Variants(LooserMatch):
         """An index for each way of matching."""
         lexicon = self.vocabulary.lexicon
         return (
-            LooseIndex(lexicon, "anions", inflected, lambda: anions(lexicon)),
-            LooseIndex(lexicon, "inflected", inflected),
+            rewritten_index(lexicon, "anions", lambda: anions(lexicon)),
+            loose_index(lexicon, "inflected"),
             GluedIndex(lexicon),
-            LooseIndex(lexicon, "derived", derived),
+            loose_index(lexicon, "derived"),
         )
 
     def find(self, doc: Document, taken: Taken) -> Sequence[Found]:

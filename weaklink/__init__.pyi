@@ -78,6 +78,7 @@ from .text.document import Document as Document
 from .text.document import Span as Span
 from .text.forms import derived as derived
 from .text.forms import inflected as inflected
+from .text.forms import is_symbol as is_symbol
 from .text.phrase_lists import labelled_phrases as labelled_phrases
 from .text.tokens import hash_words as hash_words
 from .text.tokens import words_of as words_of
@@ -85,7 +86,11 @@ from .vocabulary.index_files import built_once as built_once
 from .vocabulary.index_files import cache_folder as cache_folder
 from .vocabulary.lexicon import Lexicon as Lexicon
 from .vocabulary.lexicon import Name as Name
+from .vocabulary.loose_names import Looseness as Looseness
+from .vocabulary.loose_names import loose_names as loose_names
 from .vocabulary.readers.contents import RELATED as RELATED
 from .vocabulary.semantic_types import tui_of as tui_of
 from .vocabulary.vocabulary import Vocabulary as Vocabulary
+from .vocabulary.word_classes import AFFLICTIONS as AFFLICTIONS
+from .vocabulary.word_classes import INHERITANCE as INHERITANCE
 from .workflow import run as run

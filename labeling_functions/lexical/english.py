@@ -19,12 +19,10 @@ def _listed(label: str) -> list[str]:
 
 
 FUNCTION_WORDS = frozenset(_listed("function"))
-AFFLICTIONS = frozenset(_listed("affliction"))
 CATEGORIES = frozenset(_listed("category"))
 DROPPABLE_HEADS = frozenset(_listed("droppable head"))
 SALTS = frozenset(_listed("salt"))
 ISOMERS = frozenset(_listed("isomer"))
-INHERITANCE = frozenset(_listed("inheritance"))
 GENETICS = frozenset(_listed("genetics"))
 QUALIFIERS = frozenset(_listed("qualifier"))
 #: How an adjective or a participle ends.

@@ -12,7 +12,17 @@ from numba import njit
 
 from labeling_functions.lexical.english import FUNCTION_WORDS
 from labeling_functions.lexical.spans import Taken
-from weaklink import SKIP, Document, Lexicon, PhraseIndex, hash_words, inflected, word_keys
+from weaklink import (
+    SKIP,
+    Document,
+    Lexicon,
+    Looseness,
+    PhraseIndex,
+    hash_words,
+    inflected,
+    loose_names,
+    word_keys,
+)
 
 WordKey = Callable[[str], str]
 #: Further ways to write terms: folded words, and the term that they stand for.
@@ -50,58 +60,62 @@ def _bracket() -> np.uint64:
 
 
 class _TermIndex:
-    """A phrase index whose phrases stand for a lexicon's terms. It is built once and stored."""
+    """A phrase index whose phrases are a lexicon's terms, or stand for the `terms` given."""
 
-    def __init__(self, lexicon: Lexicon, name: str, build: Callable[[], Mapping[str, np.ndarray]]):
-        arrays = lexicon.derived(f"{name}-{code_version()}", build)
-        self._index, self._terms = PhraseIndex(arrays), arrays["terms"]
+    def __init__(self, index: PhraseIndex, terms: np.ndarray | None = None) -> None:
+        self._index, self._terms = index, terms
+
+    def _terms_of(self, phrases: np.ndarray) -> list[int]:
+        return (phrases if self._terms is None else self._terms[phrases]).tolist()
 
     def _grouped(self, firsts: np.ndarray, stops: np.ndarray, phrases: np.ndarray) -> Found:
         """Gather the terms of each match."""
         found: dict[tuple[int, int], tuple[int, ...]] = {}
         if len(phrases):
             places = zip(firsts.tolist(), stops.tolist(), strict=True)
-            for place, term in zip(places, self._terms[phrases].tolist(), strict=True):
+            for place, term in zip(places, self._terms_of(phrases), strict=True):
                 found[place] = (*found.get(place, ()), term)
         return found
 
 
 class LooseIndex(_TermIndex):
-    """A lexicon's terms, or other `entries` for them, as bags of keyed words.
+    """Terms as bags of keyed words.
 
     Fillers such as "of the" are ignored, so "cancer of the breast" is "Breast Cancers".
     """
 
-    def __init__(
-        self,
-        lexicon: Lexicon,
-        name: str,
-        key: WordKey,
-        entries: Callable[[], Entries] | None = None,
-    ) -> None:
-        def build() -> Mapping[str, np.ndarray]:
-            keyed = word_keys(key).of_names
-            if entries is None:
-                (positions, bounds), terms = lexicon.term_words, np.arange(len(lexicon))
-                hashes = keyed(lexicon.words.to_pylist())[positions]
-            else:
-                listed = list(entries())
-                hashes = keyed([word for words, _ in listed for word in words])
-                bounds = np.cumsum([0, *(len(words) for words, _ in listed)])
-                terms = np.array([term for _, term in listed], np.int64)
-            return {**PhraseIndex.build(hashes, bounds, ordered=False).arrays, "terms": terms}
-
-        super().__init__(lexicon, name, build)
+    def __init__(self, index: PhraseIndex, key: WordKey, terms: np.ndarray | None = None) -> None:
+        super().__init__(index, terms)
         self._key = key
 
     def get(self, words: Sequence[str]) -> tuple[int, ...]:
         """Return the terms that consist of these folded words."""
         phrases = self._index.get(word_keys(self._key).of_text(hash_words(words), words))
-        return tuple(map(self._terms.item, phrases))
+        return tuple(self._terms_of(np.array(phrases)) if phrases else ())
 
     def find(self, doc: Document, taken: Taken) -> Found:
         """Return the matches that do not lie within a surer one."""
         return self._grouped(*self._index.find(_text_hashes(doc, self._key), taken.reach))
+
+
+@cache
+def loose_index(lexicon: Lexicon, looseness: Looseness) -> LooseIndex:
+    """Return the index of a lexicon's own terms."""
+    return LooseIndex(*loose_names(lexicon, looseness))
+
+
+def rewritten_index(lexicon: Lexicon, name: str, entries: Callable[[], Entries]) -> LooseIndex:
+    """Return an index of other ways to write a lexicon's terms. It is built once and stored."""
+
+    def build() -> Mapping[str, np.ndarray]:
+        listed = list(entries())
+        hashes = word_keys(inflected).of_names([word for words, _ in listed for word in words])
+        bounds = np.cumsum([0, *(len(words) for words, _ in listed)])
+        terms = np.array([term for _, term in listed], np.int64)
+        return {**PhraseIndex.build(hashes, bounds, ordered=False).arrays, "terms": terms}
+
+    arrays = lexicon.derived(f"{name}-{code_version()}", build)
+    return LooseIndex(PhraseIndex(arrays), inflected, arrays["terms"])
 
 
 class GluedIndex(_TermIndex):
@@ -116,10 +130,9 @@ class GluedIndex(_TermIndex):
                 own = bounds[first : first + _TERMS_AT_ONCE + 1]
                 words = letters[positions[own[0] : own[-1]]].tolist()
                 parts.append(hash_words(words, own[:-1] - own[0], own[1:] - own[0]))
-            each = np.arange(len(lexicon) + 1)
-            return {**PhraseIndex.build(np.concatenate(parts), each).arrays, "terms": each}
+            return PhraseIndex.build(np.concatenate(parts), np.arange(len(lexicon) + 1)).arrays
 
-        super().__init__(lexicon, "glued", build)
+        super().__init__(PhraseIndex(lexicon.derived(f"glued-{code_version()}", build)))
 
     def find(self, doc: Document, taken: Taken) -> Found:
         """Return each token, and each run of up to three unspaced stretches, that spells a term."""

@@ -143,15 +143,6 @@ class SenseFinder:
         return tuple(senses)
 
 
-def is_symbol(text: str) -> bool:
-    """Say whether a wording looks like an acronym or a gene's symbol.
-
-    >>> [is_symbol(text) for text in ("CHF", "Rb1", "vWD", "Fever", "DEEP VEIN THROMBOSIS")]
-    [True, True, True, False, False]
-    """
-    return len(text) <= _LONGEST_ACRONYM + 1 and any(c.isupper() or c.isdigit() for c in text[1:])
-
-
 def _head(words: Sequence[str]) -> str:
     """Return the stem of the noun that a phrase is about.
 

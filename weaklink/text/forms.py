@@ -9,6 +9,7 @@ from functools import lru_cache
 
 _REMEMBERED = 500_000
 _LONGEST_PLURAL_ENDING = 4
+_LONGEST_SYMBOL = 7
 _ROMAN = "i ii iii iv v vi vii viii ix".split()
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth".split()
 _DIGITS = {word: str(at) for words in (_ROMAN, _ORDINALS) for at, word in enumerate(words, 1)}
@@ -81,3 +82,12 @@ def derived(word: str) -> str:
     stem = inflected(word)
     stem = _DERIVATIONS.sub("", stem) if stem.isalpha() else stem
     return _DIMINUTIVE.sub("l", stem)
+
+
+def is_symbol(text: str) -> bool:
+    """Say whether a wording looks like an acronym or a gene's symbol.
+
+    >>> [is_symbol(text) for text in ("CHF", "Rb1", "vWD", "Fever", "DEEP VEIN THROMBOSIS")]
+    [True, True, True, False, False]
+    """
+    return len(text) <= _LONGEST_SYMBOL and any(c.isupper() or c.isdigit() for c in text[1:])

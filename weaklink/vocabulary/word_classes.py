@@ -3,51 +3,37 @@
 Two names of one concept that differ in a single word vouch for that pair of words.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from functools import cache
 from itertools import combinations
 
 import numpy as np
 
-from labeling_functions.lexical.english import AFFLICTIONS, INHERITANCE
-from labeling_functions.lexical.loose import LooseIndex, code_version
-from weaklink import FILLERS, Lexicon, derived, hash_words
+from weaklink.matching.word_keys import FILLERS
+from weaklink.text.forms import derived
+from weaklink.text.tokens import hash_words
+from weaklink.vocabulary.lexicon import Lexicon
+
+#: Nouns for "something is wrong with it". After a body part, any stands for any other.
+AFFLICTIONS = frozenset(
+    "disease disorder dysfunction damage injury impairment abnormality disturbance complication "
+    "toxicity lesion defect deficit anomaly problem involvement illness condition syndrome".split()
+)
+#: Words for the mode of inheritance.
+INHERITANCE = frozenset(
+    "hereditary inherited heritable familial genetic inborn autosomal dominant recessive "
+    "monogenic mendelian".split()
+)
 
 _FEWEST_CONCEPTS = 3
 _LEAST_SHARE = 0.2  # of the rarer word's concepts
 _MOST_ALTERNATIVES = 8
 
 
-#: "nephrotoxicity" is a "nephropathy".
-ORGAN_TOXICITY = re.compile(r"(?<=..o)toxic(?:it(?:y|ies))?$")
-
-
-@cache
-def synonym_index(lexicon: Lexicon) -> LooseIndex:
-    """Return the lexicon's names, with each word replaced by the commonest of its synonyms."""
-    classes = word_classes(lexicon)
-
-    def key(word: str) -> str:
-        stem = derived(ORGAN_TOXICITY.sub("pathy", word))
-        return classes.get(stem, stem)
-
-    return LooseIndex(lexicon, "synonyms", key)
-
-
-def word_classes(lexicon: Lexicon) -> Mapping[str, str]:
-    """Return, for the stem of each word that has a commoner synonym, that synonym's stem."""
-
-    def build() -> dict[str, np.ndarray]:
-        classes = _cluster(*_count_swaps(lexicon))
-        return {
-            "words": np.array(list(classes), str),
-            "heads": np.array(list(classes.values()), str),
-        }
-
-    arrays = lexicon.derived(f"word-classes-{code_version()}", build)
-    return dict(zip(arrays["words"].tolist(), arrays["heads"].tolist(), strict=True))
+def mine(lexicon: Lexicon) -> dict[str, np.ndarray]:
+    """Return the stems of the `words` that have a commoner synonym, and those, their `heads`."""
+    classes = _cluster(*_count_swaps(lexicon))
+    return {"words": np.array(list(classes), str), "heads": np.array(list(classes.values()), str)}
 
 
 def _count_swaps(lexicon: Lexicon) -> tuple[Counter[tuple[str, str]], Mapping[str, int]]:
