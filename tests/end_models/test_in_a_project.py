@@ -146,8 +146,20 @@ def test_a_search_draws_from_the_grid(project):
     table = weaklink.sweep(grid, ["label-model"], project, trials=2, seed=1)
     assert len(set(table["label_model.threshold"])) == 2
     assert table["mention_f1"].max() == 1
-    with pytest.raises(ConfigError, match="no setting `colour`"):
-        weaklink.sweep({"end_models.*.colour": ["red"]}, ["mlp"], project)
+
+
+@pytest.mark.parametrize("setting", ["end_models.*.colour", "label_model.colour"])
+def test_a_slip_in_a_sweep_is_blamed_on_its_trial(project, setting):
+    with pytest.raises(ConfigError, match=r"^the trial model=mlp, .*colour=red .* no setting") as e:
+        weaklink.sweep({setting: ["red"]}, ["mlp"], project)
+    assert "weaklink.yaml" not in str(e.value)
+
+
+def test_a_sweep_scores_on_gold_that_has_no_text(project):
+    rows = [(m.doc_id, *m.spans[0], m.cui) for m in weaklink.read_mentions(project / "gold.txt")]
+    pd.DataFrame(rows, columns=["doc_id", "start", "end", "cui"]).to_csv(project / "gold.csv")
+    opened = Project(project, overrides={"evaluation.gold": "gold.csv"})
+    assert weaklink.sweep({}, ["lf:exact_match"], opened)["mention_f1"].tolist() == [1]
 
 
 @pytest.mark.parametrize("name", ["paper-presets", "paper-experiment", "medmentions"])

@@ -8,6 +8,7 @@ import typer
 import weaklink
 from weaklink.cli.options import DEFAULT_CONFIG, Config, Workers
 from weaklink.cli.tables import print_table
+from weaklink.plurals import counted
 
 Model = Annotated[
     str, typer.Argument(help="logreg, mlp, cnn, linker, or a name under `end_models`.")
@@ -53,6 +54,8 @@ def sweep(
         grid, model or (), project, trials=trials, seed=seed, output=folder, workers=workers
     )
     print_table(list(table.columns), table.to_numpy().tolist())
+    if table["covered_f1"].notna().any():
+        typer.echo("covered_f1 is the document F1 on the CUIs that a classifier covers.")
     typer.echo(f"Wrote sweep.csv and sweep.png in {folder}.")
 
 
@@ -72,7 +75,7 @@ def _axis(option: str) -> tuple[str, list[Any]]:
 
 
 def embeddings(
-    model: Model,
+    model: Annotated[str, typer.Argument(help="mlp, cnn, linker, or a name under `end_models`.")],
     near: Annotated[str | None, typer.Option(help="List the neighbours of a word or CUI.")] = None,
     count: Annotated[int, typer.Option(min=1, help="How many neighbours.")] = 10,
     output: Annotated[
@@ -92,5 +95,5 @@ def embeddings(
         rows = [[key, project.vocabulary.name(key) or "", cosine] for key, cosine in found]
         print_table(["neighbour", "name", "cosine"], rows)
     if output:
-        words, concepts = len(learned.words), len(learned.concepts)
-        typer.echo(f"Wrote the vectors of {words:,} words and {concepts:,} concepts to {output}.")
+        words, concepts = counted(len(learned.words), "word"), len(learned.concepts)
+        typer.echo(f"Wrote the vectors of {words} and {counted(concepts, 'concept')} to {output}.")

@@ -28,6 +28,15 @@ def write_sweep(folder: Path, rows: Sequence[Mapping[str, Any]]) -> "pd.DataFram
     return table
 
 
+def described(values: Mapping[str, Any]) -> str:
+    """Write a trial's values as they would be typed.
+
+    >>> described({"model": "cnn", "filters": ["256", "64"]})
+    'model=cnn, filters=[256, 64]'
+    """
+    return ", ".join(f"{name}={_written(value)}" for name, value in values.items())
+
+
 def _written(value: Any) -> str:
     is_list = isinstance(value, list | tuple)
     return f"[{', '.join(map(_written, value))}]" if is_list else str(value)

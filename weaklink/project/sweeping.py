@@ -15,10 +15,10 @@ from weaklink.end_models.settings import LinkerSettings
 from weaklink.errors import ConfigError, InputError
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.fitting import fit_label_model
-from weaklink.project.gold import evaluate
+from weaklink.project.gold import evaluate, scored_notes
 from weaklink.project.predicting import annotate
 from weaklink.project.project import Project, ProjectLike
-from weaklink.project.sweep_files import FIGURES, write_sweep
+from weaklink.project.sweep_files import FIGURES, described, write_sweep
 from weaklink.project.trained import configured, is_end_model
 from weaklink.project.training import train
 
@@ -66,14 +66,13 @@ def sweep(
     axes = {"model": list(models or project.config.end_models or ["label-model"]), **grid}
     chosen = _combinations(axes, trials, seed)
     for values in chosen:  # so that a slip shows now, and not hours later
-        if is_end_model(trial := _project_of(project, values, project.output), values["model"]):
-            configured(trial, values["model"])
+        _check(project, values)
     rows = []
     with project.writing(), tempfile.TemporaryDirectory(None, ".partial-", project.output) as copy:
         ignored = shutil.ignore_patterns(*_NOT_COPIED)
         shutil.copytree(project.output, copy, ignore=ignored, dirs_exist_ok=True)
         for number, values in enumerate(chosen, 1):
-            logger.info("Trial %d of %d: %s", number, len(chosen), values)
+            logger.info("Trial %d of %d: %s", number, len(chosen), described(values))
             scores = _score(_project_of(project, values, Path(copy)), values["model"], workers)
             rows.append({name: values[name] for name in axes} | scores)
             table = write_sweep(Path(output or project.output / "sweep"), rows)
@@ -104,6 +103,16 @@ def _combinations(
     return chosen
 
 
+def _check(project: Project, values: Mapping[str, Any]) -> None:
+    try:
+        if is_end_model(trial := _project_of(project, values, project.output), values["model"]):
+            configured(trial, values["model"])
+    except (ConfigError, InputError) as error:
+        problem = error.problem if isinstance(error, InputError) else str(error)
+        problem = problem.removeprefix(f"{project.path}: ")
+        raise ConfigError(f"the trial {described(values)} cannot run: {problem}") from None
+
+
 def _project_of(project: Project, values: Mapping[str, Any], output: Path) -> Project:
     model = values["model"]
     overrides = {
@@ -121,7 +130,7 @@ def _score(project: Project, model: str, workers: int) -> dict[str, float | None
         trained = train(model, project, workers=workers)
     else:
         fit_label_model(project, workers=workers)
-    found = annotate(settings.text or settings.gold, model, project, workers=workers)
+    found = annotate(scored_notes(project), model, project, workers=workers)
     mentions = [mention for _, own in found for mention in own]
     scores = evaluate(settings.gold, mentions, project)
     for warning in scores.warnings:
