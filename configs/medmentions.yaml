@@ -23,7 +23,6 @@ end_models:
   linker:
     gold: ${WEAKLINK_DATA}/medmentions-approx/st21pv_approx_trng.pubtator.txt.gz
     gold_only: true
-    hidden_names: 0.3  # every training mention is a name here, and many in new text are not
     concepts: 20000
     epochs: 3
 

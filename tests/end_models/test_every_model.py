@@ -25,6 +25,10 @@ def test_learns_a_name_that_no_note_has(model):
     assert [mention.cui for mention in model.predict("She has pyrexia.")] == ["C01"]
 
 
+def test_knows_a_name_in_another_form(model):
+    assert [mention.cui for mention in model.predict("She has cancers of the breast.")] == ["C07"]
+
+
 def test_tells_denied_from_present(model):
     found = model.predict("He denies fever but has a cough. She has fever.")
     assert {(m.cui, m.attributes.negated, m.semantic_type) for m in found} == {

@@ -33,6 +33,37 @@ def test_links_wordings_that_no_name_has(saved):
     assert links(linker, "She has atrial fibrilation.") == [("atrial fibrilation", "C10")]
 
 
+@pytest.mark.parametrize(
+    ("wording", "cui"),
+    [("kidney cysts", "C06"), ("cancer of the breast", "C07"), ("renal abscesses", "C11")],
+)
+def test_links_a_name_in_another_form(linker, wording, cui):
+    assert links(linker, f"She has {wording}.") == [(wording, cui)]
+
+
+def test_learns_which_known_wordings_the_labels_pass_over(shared_project):
+    """The labels have "PAIN" and a name longer than the tagger's spans, but never "pain"."""
+    text = "Has chest pain. Takes pain pills. Has PAIN. Has fever."
+    wanted = [("chest pain", "C03"), ("PAIN", "C04"), ("fever", "C01")]
+    places = [(((text.index(w), text.index(w) + len(w)),), cui) for w, cui in wanted]
+    labeled = [
+        (Document(str(at), text), [Mention(str(at), *place) for place in places])
+        for at in range(10)
+    ]
+    linker = weaklink.end_model("linker", epochs=1, held_out=0, width=8, depth=1, longest=1)
+    assert links(linker.fit(labeled, Project(shared_project).vocabulary), text) == wanted
+
+
+def test_a_wording_of_the_held_out_notes_is_known_too(shared_project):
+    def note(at):
+        doc = Document(str(at), f"Has code{at} now.")
+        return doc, [Mention(doc.id, span.fragments, "C09") for span in doc.find(r"code\d+")]
+
+    linker = weaklink.end_model("linker", epochs=1, held_out=0.5, width=8, depth=1, longest=2)
+    linker.fit(map(note, range(12)), Project(shared_project).vocabulary)
+    assert all(links(linker, f"code{at}") == [(f"code{at}", "C09")] for at in range(12))
+
+
 def test_a_short_form_takes_its_long_form_s_concept(linker):
     found = links(linker, "She has atrial fibrillation (AF). The AF improved on aspirin. AFTER.")
     assert found == [("atrial fibrillation", "C10"), ("AF", "C10"), ("AF", "C10")]
@@ -106,12 +137,7 @@ def test_one_neighbour_settles_a_wording_s_sense_in_its_document(shared_project)
 
 def test_a_hugging_face_encoder(project, dev_docs, tmp_path):
     pytest.importorskip("transformers")
-    from huggingface_hub import try_to_load_from_cache
-
-    name = "sentence-transformers/all-MiniLM-L6-v2"
-    if not isinstance(weights := try_to_load_from_cache(name, "model.safetensors"), str):
-        pytest.skip(f"{name} has not been downloaded")
-    settings = {"encoder": weights.removesuffix("model.safetensors"), "epochs": 1, "names": False}
+    settings = {"encoder": "sentence-transformers/all-MiniLM-L6-v2", "epochs": 1, "names": False}
     model = weaklink.train("linker", Project(project, overrides={"end_models.linker": settings}))
     found = model.predict(dev_docs)
     assert weaklink.evaluate(project / "dev.txt", [m for own in found for m in own]).strict.f1 > 0.9

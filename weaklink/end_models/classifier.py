@@ -14,12 +14,11 @@ from weaklink.end_models.epochs import run_epochs
 from weaklink.end_models.examples import Example, TrainingSet, examples_of
 from weaklink.end_models.features import FeatureTable, Sentences
 from weaklink.end_models.model import EndModel, Saved
-from weaklink.end_models.names import best_known, names_of, with_names
+from weaklink.end_models.names import best_known, in_prose, names_of, with_names
 from weaklink.end_models.network import divergence
-from weaklink.end_models.phrases import index_phrases, joined
 from weaklink.end_models.settings import ClassifierSettings
 from weaklink.end_models.stored import Arrays
-from weaklink.matching.phrases import PhraseIndex
+from weaklink.end_models.terms import SENSE, WORDING, Glossary, Terms
 from weaklink.text.claims import Attributes, Fragments, Mention
 from weaklink.text.document import Document
 from weaklink.vocabulary.vocabulary import Vocabulary
@@ -28,6 +27,7 @@ _MADE_UP_AN_EPOCH = (3_000, 30_000)  # the fewest and the most sentences with a 
 _MADE_UP_A_CONCEPT = 25
 _LEAST_AN_EPOCH = 5_000  # sentences; a small corpus is repeated
 _SCORED_AT_ONCE = 512
+_HIDDEN_WORDINGS = 0.2
 _UNCOVERED, _SHARE_UNCOVERED = 10_000, 0.2  # other concepts, whose names must predict nothing
 
 
@@ -68,28 +68,33 @@ class SentenceClassifier(EndModel):
         self._types = [vocabulary.semantic_type(cui) for cui in self.cuis]
         self._columns = {cui: column for column, cui in enumerate(self.cuis)}
         wordings = {pair: n for pair, n in data.wordings.items() if pair[1] in self._columns}
-        names = names_of(vocabulary, self.cuis) if settings.names else []
         others = set(best_known(vocabulary, _UNCOVERED * settings.names)) - set(self.cuis)
+        names = names_of(vocabulary, self.cuis if settings.names else ())
         uncovered = names_of(vocabulary, others)
-        texts = [text for text, _ in (*wordings, *names)]
-        known = [*texts, *(text for text, _ in (*data.wordings, *uncovered))]
-        self._phrases = index_phrases(known if settings.phrases else [])
-        own = joined(Sentences.of_texts(texts), self._phrases)
-        self._cues = Cues.learn(
-            own, np.array([self._columns[c] for _, c in (*wordings, *names)], int)
-        )
+        used = [pair for pair, _ in data.wordings.most_common()]
+        known = [*used, *names, *uncovered] if settings.phrases else []
+        senses = [self._columns.get(cui, len(self.cuis)) for _, cui in known]
+        self._glossary = Glossary.of([text for text, _ in known], senses)
+        covered = [*wordings, *names]
+        own = self._glossary.terms(Sentences.of_texts([text for text, _ in covered]))
+        self._cues = Cues.learn(own, np.array([self._columns[cui] for _, cui in covered], int))
         self._table = FeatureTable.commonest(
-            own.tokens.hashes,
-            (self._read(piece).tokens.hashes for piece in data.pieces()),
+            own.meanings,
+            (self._read(piece).hashes for piece in data.pieces()),
             settings.hash_bits,
             settings.features,
         )
-        shares = _shares(wordings, names, uncovered) if settings.names else {}
+        shares = _shares(wordings, in_prose(names), in_prose(uncovered)) if settings.names else {}
         lesson = _Lesson(self, data, shares)
         return {self.kind: run_epochs(f"Training {self.kind}", lesson, settings, workspace / "run")}
 
-    def _read(self, examples: Sequence[Example]) -> Sentences:
-        return joined(Sentences.of_examples(examples), self._phrases)
+    def _read(self, examples: Sequence[Example], rng: np.random.Generator | None = None) -> Terms:
+        """Return the sentences' terms. With `rng`, some show only their sense, as new ones will."""
+        terms = self._glossary.terms(Sentences.of_examples(examples))
+        if rng:
+            is_hidden = rng.random(len(terms.hashes)) < _HIDDEN_WORDINGS
+            terms.hashes[is_hidden & (terms.hashes[:, SENSE] > 0), WORDING] = 0
+        return terms
 
     def _targets(self, examples: Sequence[Example]) -> Iterator[tuple[int, int, float]]:
         """Yield the probability that a sentence has a concept, wherever it is above 0."""
@@ -111,7 +116,7 @@ class SentenceClassifier(EndModel):
         found: list[tuple[int, float]] = []
         places: list[Fragments] = []
         for part in Sentences.of_document(doc):
-            sentences = joined(part, self._phrases)
+            sentences = self._glossary.terms(part)
             logits = self._logits(sentences)
             for row, column in np.argwhere(logits >= np.log(least / (1 - least))).tolist():
                 probability = 1 / (1 + float(np.exp(-logits[row, column])))
@@ -133,7 +138,7 @@ class SentenceClassifier(EndModel):
         words = {"buckets": self._table.buckets, **self._cues._asdict()}
         return {"cuis": self.cuis, "types": self._types}, {
             "words": words,
-            "phrases": self._phrases.arrays,
+            "glossary": self._glossary.arrays,
             "weights": self._weights,
         }
 
@@ -142,7 +147,7 @@ class SentenceClassifier(EndModel):
         self.cuis, self._types, words = own["cuis"], own["types"], parts["words"]
         self._table = FeatureTable(words["buckets"], self.settings.hash_bits)
         self._cues = Cues(words["keys"], words["anchors"])
-        self._phrases = PhraseIndex(parts["phrases"])
+        self._glossary = Glossary(parts["glossary"])
         self._use(parts["weights"])
 
     @abstractmethod
@@ -153,7 +158,7 @@ class SentenceClassifier(EndModel):
         """Predict with an optimiser's state from now on, and keep its weights in `_weights`."""
 
     @abstractmethod
-    def _logits(self, sentences: Sentences) -> np.ndarray:
+    def _logits(self, sentences: Terms) -> np.ndarray:
         """Return the log-odds of each concept; shape (sentences, concepts)."""
 
 
@@ -205,10 +210,7 @@ class _Lesson:
         loss = positives = 0.0
         for start in range(0, len(self._held_out), _SCORED_AT_ONCE):
             batch = self._held_out[start : start + _SCORED_AT_ONCE]
-            logits, targets = (
-                model._logits(model._read(batch)),
-                model._dense_targets(batch),
-            )
+            logits, targets = model._logits(model._read(batch)), model._dense_targets(batch)
             loss += float(divergence(logits, targets).sum(dtype=float))
             positives += float(targets.sum())
         return loss / positives if positives else None

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from weaklink.end_models.features import Sentences
 from weaklink.end_models.network import Layers, Tensor
 from weaklink.end_models.neural_classifier import NeuralClassifier
 from weaklink.end_models.settings import CNNSettings
+from weaklink.end_models.terms import Terms
 
 
 class CNN(NeuralClassifier):
@@ -17,20 +17,21 @@ class CNN(NeuralClassifier):
     kind, settings_class = "cnn", CNNSettings
     settings: CNNSettings
 
-    def _inputs(self, sentences: Sentences) -> list[np.ndarray]:
-        """Return each position's row and its slot in the pooled output, which is -1 in a gap."""
+    def _inputs(self, sentences: Terms) -> list[np.ndarray]:
+        """Return each position's rows and its slot in the pooled output, which is -1 in a gap."""
         settings, slots = self.settings, sentences.owners
         if settings.pooling == "flatten":
             places = np.arange(len(slots)) - sentences.bounds[slots]
             slots = np.where(places < settings.length, slots * settings.length + places, -1)
-        rows, gap = self._table.rows(sentences.tokens.hashes), settings.kernel // 2
+        rows, gap = self._table.rows(sentences.hashes), settings.kernel // 2
         spread = sentences.spread(rows, gap, 0), sentences.spread(slots.astype(np.int32), gap, -1)
         return [*spread, np.array(sentences.size, np.int32)]
 
     def _encode(self, layers: Layers, rows: Tensor, slots: Tensor, sentences: Tensor) -> Tensor:
         settings, ops = self.settings, layers.ops
         places = settings.length if settings.pooling == "flatten" else 1
-        state = layers.embedding("words", rows, len(self._table), settings.embedding)
+        words = layers.embedding("words", rows, len(self._table), settings.embedding)
+        state = ops.sum(words, axis=1)
         for at, filters in enumerate(settings.filters):
             without_gaps = ops.where(slots[:, None] >= 0, state, 0.0)
             state = layers.convolution(f"convolution{at}", without_gaps, filters, settings.kernel)

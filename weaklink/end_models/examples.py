@@ -114,13 +114,17 @@ class TrainingSet:
         self._folder, self._pieces = folder, 0
         self._write(self._kept(labeled, share, seed))
         if not self.concepts:  # so few notes have labels that none can be spared
-            self._write(self.held_out)
-            self.held_out = []
+            self.release()
         if not self.concepts:
             raise NotFittedError(
                 "there are no labels to train on: no mention of a concept is likely. "
                 "See `weaklink report`, and check that the vocabulary's `types` fit the notes."
             )
+
+    def release(self) -> None:
+        """Make the held-out documents part of the rest, once they have served."""
+        self._write(self.held_out)
+        self.held_out = []
 
     def _kept(self, labeled: Iterable[Labeled], share: float, seed: int) -> Iterator[Labeled]:
         patients, room = set(), _MOST_HELD_OUT
@@ -167,15 +171,17 @@ class TrainingSet:
             for text, labels, gold in zip(*columns, strict=True)
         ]
 
-    def pieces(self) -> Iterator[list[Example]]:
-        """Yield all the sentences to learn from, a piece at a time."""
-        return map(self._read, range(self._pieces))
+    def pieces(self, most: int | None = None) -> Iterator[list[Example]]:
+        """Yield the sentences to learn from a piece at a time: all, or a sample of the pieces."""
+        return map(self._read, self._order()[:most].tolist())
 
     def epoch(self, number: int) -> list[Example]:
         """Return all the sentences or, of a large corpus, another part of them in each epoch."""
-        order = np.random.default_rng(0).permutation(self._pieces)
-        chosen = np.roll(order, -number * _PIECES_AN_EPOCH)[:_PIECES_AN_EPOCH]
+        chosen = np.roll(self._order(), -number * _PIECES_AN_EPOCH)[:_PIECES_AN_EPOCH]
         return [example for piece in chosen.tolist() for example in self._read(piece)]
+
+    def _order(self) -> np.ndarray:
+        return np.random.default_rng(0).permutation(self._pieces)
 
 
 def shuffled_batches(

@@ -1,6 +1,6 @@
 """Hashed words: the only form in which a model sees, and keeps, the notes' text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,8 +9,11 @@ import numpy as np
 from numba import njit
 
 from weaklink.end_models.examples import Example, Label, passage_starts
+from weaklink.matching.phrases import BARRIER, SKIP
+from weaklink.matching.word_keys import word_keys
 from weaklink.text.document import Document
-from weaklink.text.tokens import Tokens, tokenize_all
+from weaklink.text.forms import inflected
+from weaklink.text.tokens import Tokens, tokenize_all, words_of
 
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _SENTENCES_AT_ONCE = 256
@@ -19,17 +22,41 @@ _INDEX_BITS = 16
 
 
 @dataclass(frozen=True)
-class Sentences:
-    """Some sentences' tokens, end to end. `bounds`, of shape (sentences + 1,), parts them."""
+class InSentences:
+    """Tokens or terms, end to end. `bounds`, of shape (sentences + 1,), parts them."""
+
+    bounds: np.ndarray
+
+    @property
+    def size(self) -> int:
+        """The number of sentences."""
+        return len(self.bounds) - 1
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The sentence of each token."""
+        return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.bounds))
+
+    def spread(self, values: np.ndarray, gap: int, filler: float) -> np.ndarray:
+        """Return each token's values, with `gap` fillers after each sentence."""
+        spread = np.full((len(values) + gap * self.size, *values.shape[1:]), filler, values.dtype)
+        spread[np.arange(len(values)) + gap * self.owners] = values
+        return spread
+
+
+@dataclass(frozen=True)
+class Sentences(InSentences):
+    """Some sentences' tokens, and those as folded words."""
 
     text: str
     tokens: Tokens
-    bounds: np.ndarray
+    words: Sequence[str]
 
     @classmethod
     def of_texts(cls, texts: Sequence[str]) -> Self:
         """Tokenise separate sentences."""
-        return cls(*tokenize_all(texts))
+        text, tokens, bounds = tokenize_all(texts)
+        return cls(bounds, text, tokens, words_of(text, tokens))
 
     @classmethod
     def of_examples(cls, examples: Sequence[Example]) -> Self:
@@ -44,17 +71,25 @@ class Sentences:
         for first in range(0, len(bounds) - 1, _SENTENCES_AT_ONCE):
             own = bounds[first : first + _SENTENCES_AT_ONCE + 1]
             if own[0] < own[-1]:
-                yield cls(doc.text, Tokens(*(c[own[0] : own[-1]] for c in tokens)), own - own[0])
+                part = slice(own[0], own[-1])
+                own_tokens = Tokens(*(column[part] for column in tokens))
+                yield cls(own - own[0], doc.text, own_tokens, doc.words[part])
 
-    @property
-    def size(self) -> int:
-        """The number of sentences."""
-        return len(self.bounds) - 1
+    def keyed(self, key: Callable[[str], str]) -> np.ndarray:
+        """Hash the tokens by a key such as `inflected`, for matching names in their other forms."""
+        return word_keys(key).of_text(self.tokens.hashes, self.words)
 
     @cached_property
-    def owners(self) -> np.ndarray:
-        """The sentence of each token."""
-        return np.repeat(np.arange(self.size, dtype=np.int32), np.diff(self.bounds))
+    def forms(self) -> np.ndarray:
+        """The hash that each token shares with its plural and its other spellings."""
+        keys = self.keyed(inflected)
+        return np.where((keys == SKIP) | (keys == BARRIER), self.tokens.hashes, keys)
+
+    def bags(self, firsts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        """Hash runs of tokens by their `forms`, in any order."""
+        sums = np.zeros(len(self.forms) + 1, np.uint64)
+        combine(self.forms, self.forms).cumsum(out=sums[1:])
+        return sums[stops] - sums[firsts]
 
     def labelled(self, examples: Sequence[Example]) -> Iterator[tuple[int, int, Label]]:
         """Yield the first token and the stop of each label, if these are the examples' texts."""
@@ -67,12 +102,6 @@ class Sentences:
         for first, stop, (_, label) in zip(firsts.tolist(), stops.tolist(), placed, strict=True):
             if first < stop:
                 yield first, stop, label
-
-    def spread(self, values: np.ndarray, gap: int, filler: float) -> np.ndarray:
-        """Return each token's values, with `gap` fillers after each sentence."""
-        spread = np.full((len(values) + gap * self.size, *values.shape[1:]), filler, values.dtype)
-        spread[np.arange(len(values)) + gap * self.owners] = values
-        return spread
 
 
 def combine(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -118,6 +147,7 @@ class FeatureTable:
             counts[buckets] += times.astype(np.uint32)
         buckets, times = np.unique(_cut(needed, bits), return_counts=True)
         counts[buckets] += _LEAST_SEEN * times.astype(np.uint32)
+        counts[0] = 0  # the hash of nothing
         repeated = np.flatnonzero(counts >= _LEAST_SEEN)
         kept = repeated[np.argsort(~counts[repeated], kind="stable")[:size]]
         return cls(np.sort(kept).astype(np.int32), bits)

@@ -7,9 +7,9 @@ import numpy as np
 
 from weaklink.end_models.classifier import Optimiser, SentenceClassifier
 from weaklink.end_models.examples import Example
-from weaklink.end_models.features import Sentences
 from weaklink.end_models.settings import LogRegSettings
 from weaklink.end_models.stored import Arrays
+from weaklink.end_models.terms import Terms
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -24,11 +24,11 @@ class LogReg(SentenceClassifier):
     kind, settings_class = "logreg", LogRegSettings
     settings: LogRegSettings
 
-    def _counts(self, sentences: Sentences) -> "csr_array":
-        """Count each sentence's known terms; shape (sentences, features)."""
+    def _counts(self, sentences: Terms) -> "csr_array":
+        """Count each sentence's known wordings and senses; shape (sentences, features)."""
         from scipy.sparse import csr_array
 
-        hashes, owners = sentences.tokens.hashes, sentences.owners
+        hashes, owners = sentences.hashes.ravel(), sentences.owners.repeat(2)
         rows = self._table.rows(hashes)
         entries = np.ones(np.count_nonzero(rows), np.float32), (owners[rows > 0], rows[rows > 0])
         return csr_array(entries, (sentences.size, len(self._table)))
@@ -37,7 +37,7 @@ class LogReg(SentenceClassifier):
         self._weights = dict(weights)
         self._coefficients = _matrix(weights, len(self._table)).T.tocsr()
 
-    def _logits(self, sentences: Sentences) -> np.ndarray:
+    def _logits(self, sentences: Terms) -> np.ndarray:
         return (self._counts(sentences) @ self._coefficients).toarray() + self._weights["bias"]
 
     def _optimiser(self) -> Optimiser:
@@ -82,7 +82,7 @@ class _OneVersusRest:
         from sklearn.linear_model import SGDClassifier
 
         model, bias = self._model, self._weights["bias"].copy()
-        counts = model._counts(model._read(examples))
+        counts = model._counts(model._read(examples, rng))
         by_feature = counts.tocsc()
         rows, columns, probabilities = zip(*model._targets(examples), (0, 0, 0.0), strict=True)
         targets = csc_array((probabilities, (rows, columns)), (len(examples), len(bias)))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from weaklink.end_models.features import Sentences
 from weaklink.end_models.network import Layers, Tensor
 from weaklink.end_models.neural_classifier import NeuralClassifier
 from weaklink.end_models.settings import MLPSettings
+from weaklink.end_models.terms import Terms
 
 
 class MLP(NeuralClassifier):
@@ -14,9 +14,9 @@ class MLP(NeuralClassifier):
     kind, settings_class = "mlp", MLPSettings
     settings: MLPSettings
 
-    def _inputs(self, sentences: Sentences) -> list[np.ndarray]:
-        """Return each known term's row and sentence. Row 0, once a sentence, is the bias."""
-        hashes, owners = sentences.tokens.hashes, sentences.owners
+    def _inputs(self, sentences: Terms) -> list[np.ndarray]:
+        """Return the row and sentence of each known hash. Row 0, once a sentence, is the bias."""
+        hashes, owners = sentences.hashes.ravel(), sentences.owners.repeat(2)
         rows, each = self._table.rows(hashes), np.arange(sentences.size, dtype=np.int32)
         rows, owners = np.append(rows[rows > 0], 0 * each), np.append(owners[rows > 0], each)
         return [rows, owners, np.array(sentences.size, np.int32)]

@@ -1,6 +1,6 @@
 """The vocabulary's names as training material."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -19,25 +19,22 @@ def best_known(vocabulary: Vocabulary, count: int) -> list[str]:
     return ranked["cui"][:count].to_pylist()
 
 
-def names_of(
-    vocabulary: Vocabulary, cuis: Collection[str], *, inverted: bool = False
-) -> list[tuple[str, str]]:
-    """Return those (name, CUI) pairs of these concepts that a note might use.
-
-    Acronyms are left out, since most have other senses. So are catalogue forms such as
-    "Failure, Renal", unless `inverted`.
-    """
+def names_of(vocabulary: Vocabulary, cuis: Collection[str]) -> list[tuple[str, str]]:
+    """Return these concepts' (name, CUI) pairs, less acronyms, as most have other senses."""
     table = vocabulary.lexicon.table
     table = table.filter(pc.is_in(table["cui"], pa.array(list(cuis), pa.string())))
     pairs = zip(table["text"].to_pylist(), table["cui"].to_pylist(), strict=True)
     kept = {
         (_in_running_text(name), cui): None
         for name, cui in pairs
-        if 3 < len(name) <= _MOST_CHARACTERS
-        and not (name.isupper() and " " not in name)
-        and (inverted or ", " not in name)
+        if 3 < len(name) <= _MOST_CHARACTERS and not (name.isupper() and " " not in name)
     }
     return list(kept)
+
+
+def in_prose(names: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Leave out catalogue forms such as "Failure, Renal"."""
+    return [(name, cui) for name, cui in names if ", " not in name]
 
 
 def _in_running_text(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from weaklink.end_models.examples import Example, shuffled_batches
 from weaklink.end_models.features import Sentences
 from weaklink.end_models.network import Batch, Layers, Tensor, Trained, cross_entropy
 from weaklink.end_models.settings import CNNSettings, MLPSettings
-from weaklink.text.tokens import hash_words
+from weaklink.end_models.terms import Terms
 
 
 class NeuralClassifier(SentenceClassifier):
@@ -19,7 +20,7 @@ class NeuralClassifier(SentenceClassifier):
     settings: MLPSettings | CNNSettings
 
     @abstractmethod
-    def _inputs(self, sentences: Sentences) -> list[np.ndarray]: ...
+    def _inputs(self, sentences: Terms) -> list[np.ndarray]: ...
 
     @abstractmethod
     def _encode(self, layers: Layers, rows: Tensor, slots: Tensor, sentences: Tensor) -> Tensor:
@@ -39,8 +40,14 @@ class NeuralClassifier(SentenceClassifier):
 
     def word_vectors(self, words: Sequence[str]) -> dict[str, np.ndarray]:
         """Return the first layer's weights for each of these words that has any."""
-        rows, table = self._table.rows(hash_words(list(words))), self._weights["words.embeddings"]
-        return {word: table[row] for word, row in zip(words, rows, strict=True) if row}
+        terms, table = (
+            self._glossary.terms(Sentences.of_texts(words)),
+            self._weights["words.embeddings"],
+        )
+        is_one = np.diff(terms.bounds) == 1
+        rows = self._table.rows(terms.hashes[terms.bounds[:-1][is_one]])
+        known = zip(compress(words, is_one), rows, strict=True)
+        return {word: table[own[own > 0]].sum(0) for word, own in known if own.any()}
 
     def concept_vectors(self) -> dict[str, np.ndarray]:
         """Return each concept's weights in the last layer, less what all concepts share."""
@@ -51,14 +58,14 @@ class NeuralClassifier(SentenceClassifier):
         self._layers = Trained(weights)
         self._weights = self._layers.weights
 
-    def _logits(self, sentences: Sentences) -> np.ndarray:
+    def _logits(self, sentences: Terms) -> np.ndarray:
         return self.forward(self._layers, *self._inputs(sentences))
 
     def _optimiser(self) -> Optimiser:
         return _Descent(self)
 
-    def _batch(self, examples: Sequence[Example]) -> Batch:
-        return self._inputs(self._read(examples)), [self._dense_targets(examples)]
+    def _batch(self, examples: Sequence[Example], rng: np.random.Generator | None = None) -> Batch:
+        return self._inputs(self._read(examples, rng)), [self._dense_targets(examples)]
 
 
 class _Descent:
@@ -75,4 +82,4 @@ class _Descent:
 
     def learn(self, examples: Sequence[Example], epoch: int, rng: np.random.Generator) -> None:
         batches = shuffled_batches(examples, self._size, rng)
-        self._trainer.learn(map(self._arrays, batches), len(batches), epoch)
+        self._trainer.learn((self._arrays(batch, rng) for batch in batches), len(batches), epoch)

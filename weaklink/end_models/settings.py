@@ -62,7 +62,7 @@ class ClassifierSettings(Settings):
     """What the sentence classifiers share."""
 
     concepts: PositiveInt = Field(2000, description="How many of the commonest CUIs to cover.")
-    phrases: bool = Field(True, description="Whether a known name of several words is one word.")
+    phrases: bool = Field(True, description="Whether a known name is one word, in any form.")
     hash_bits: int = Field(24, ge=4, le=26, description="Words are hashed to this many bits.")
     features: PositiveInt = Field(50_000, description="How many of those hashes get weights.")
 
@@ -88,8 +88,8 @@ class CNNSettings(ClassifierSettings, NetworkSettings):
     embedding: PositiveInt = Field(64, description="The width of a word's embedding.")
     filters: Widths = Field((256,), description="The filters of each convolution.")
     kernel: PositiveInt = Field(3, description="How many words a filter reads.")
-    dropout: Rate = Field(0.0, description="The rate before the output layer.")
-    learning_rate: float = Field(0.01, gt=0, description="Adam's step size.")
+    dropout: Rate = Field(0.1, description="The rate before the output layer.")
+    learning_rate: float = Field(0.005, gt=0, description="Adam's step size.")
     embedding_rate: float = Field(0.5, gt=0, description="Adagrad's, for the words' weights.")
     pooling: Literal["max", "flatten"] = Field(
         "max", description="Keep each filter's maximum, or its value at every position."
@@ -114,7 +114,7 @@ class LinkerSettings(NetworkSettings):
         0.5, gt=0, le=1, description="How much text that no LF labelled counts as no mention."
     )
     hidden_names: Rate = Field(
-        0.1, description="The share of names hidden from the tagger in a step of training."
+        0.5, description="The share of names hidden from the tagger in a step of training."
     )
     concepts: PositiveInt = Field(
         30_000, description="How many CUIs the contextual matcher covers. Strings reach the rest."

@@ -38,6 +38,11 @@ class Concept(NamedTuple):
     name_count: int  # common concepts have many names
 
 
+def index_folder(key: str, root: Path | None = None) -> Path:
+    """Return where the vocabulary with this `digest` is compiled: in the cache, or under `root`."""
+    return (root or cache_folder()) / f"vocabularies-{_INDEX_LAYOUT}" / key
+
+
 class Vocabulary:
     """Concepts with their names, types and hierarchy. `load` makes one from files.
 
@@ -82,7 +87,7 @@ class Vocabulary:
             with progress("Compiling the vocabulary"):
                 compile_terminology(read_terminology(files, settings), settings.tuis, folder)
 
-        return cls.at(built_once(cache_folder() / f"vocabularies-{_INDEX_LAYOUT}" / key, build))
+        return cls.at(built_once(index_folder(key), build))
 
     @staticmethod
     def at(folder: Path) -> "Vocabulary":

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
+from weaklink.matching.word_keys import FILLERS
 from weaklink.text.claims import Fragments
 from weaklink.text.document import Document
+from weaklink.text.forms import is_symbol
 
 _SHORT_FORM = re.compile(r"[(\[](?<=\s.) ?(?P<mention>\w[\w./+-]{0,8}\w) ?[)\];,:]")
 _CONJUNCTIONS = frozenset(("and", "or", "/"))
@@ -33,16 +35,20 @@ class Link(NamedTuple):
         return self._replace(probability=odds / (odds + 1 - self.probability))
 
 
-def without_overlaps(links: Iterable[Link]) -> list[Link]:
-    """Keep the likeliest of links that overlap, in the text's order.
+def without_overlaps(links: Iterable[Link], threshold: float) -> list[Link]:
+    """Keep, of links that overlap, the accepted one that gets the most tokens right on average.
 
-    >>> links = [Link(0, 2, "a", 0.6), Link(1, 2, "b", 0.3), Link(2, 3, "c", 0.1)]
-    >>> [link.cui for link in without_overlaps(links)]
-    ['a', 'c']
+    >>> links = [Link(0, 2, "a", 0.4), Link(1, 2, "b", 0.6), Link(1, 9, "c", 0.2)]
+    >>> [link.cui for link in without_overlaps(links, 0.3)]
+    ['a']
     """
+
+    def rank(link: Link) -> tuple[bool, float, Link]:
+        return link.probability < threshold, link.probability * (link.first - link.stop), link
+
     taken: set[int] = set()
     kept = []
-    for link in sorted(links, key=lambda link: (-link.probability, link.first, link.stop)):
+    for link in sorted(links, key=rank):
         if taken.isdisjoint(tokens := range(link.first, link.stop)):
             taken.update(tokens)
             kept.append(link)
@@ -60,14 +66,14 @@ def reconsidered(doc: Document, links: Sequence[Link]) -> list[Link]:
     for link, text in zip(links, texts, strict=True):
         if link.probability >= FAINT and sure[link.cui] - {text.lower()}:
             link = link.backed()
-        elif len(text) <= _ACRONYM and text.isupper():
+        elif len(text) <= _ACRONYM and is_symbol(text):
             link = link.backed(_ALONE)
         weighed.append(link)
     return weighed
 
 
 def with_short_forms(doc: Document, links: Sequence[Link]) -> list[Link]:
-    """Give each use of a short form the link that stands before its definition, or else none."""
+    """Give each use of a short form the link that ends at its definition, or else none."""
     ending = {link.stop: link for link in links}
     senses: dict[str, Link | None] = {}
     for short in doc.find(_SHORT_FORM):
@@ -86,7 +92,7 @@ def with_short_forms(doc: Document, links: Sequence[Link]) -> list[Link]:
         return list(links)
     uses = {use: long for stem, long in senses.items() for use in _uses(doc, stem)}
     kept = [link for link in links if link[:2] not in uses]
-    return without_overlaps(kept + [Link(*at, *long[2:]) for at, long in uses.items() if long])
+    return kept + [Link(*at, *long[2:]) for at, long in uses.items() if long]
 
 
 def _uses(doc: Document, stem: str) -> Iterator[tuple[int, int]]:
@@ -129,7 +135,12 @@ def conjuncts(doc: Document, link: Link, taken: Collection[int] = ()) -> Iterato
     first, stop = link.first, link.stop
     if stop - first < 2:
         return
-    if stop + 1 < len(words) and words[stop] in _CONJUNCTIONS and stop + 1 not in taken:
+    if (
+        stop + 1 < len(words)
+        and words[stop] in _CONJUNCTIONS
+        and stop + 1 not in taken
+        and words[stop + 1] not in FILLERS
+    ):
         yield [((starts[first], ends[stop - 2]), (starts[stop + 1], ends[stop + 1]))]
     at = first - 1
     if at < 1 or words[at] not in _CONJUNCTIONS:
@@ -137,7 +148,7 @@ def conjuncts(doc: Document, link: Link, taken: Collection[int] = ()) -> Iterato
     for _ in range(_MOST_CONJUNCTS):
         while at > 0 and (words[at] in _CONJUNCTIONS or words[at] == ","):
             at -= 1
-        if at in taken:
+        if at in taken or words[at] in FILLERS:
             return
         yield [
             ((starts[at], ends[at]), (starts[head], ends[stop - 1]))

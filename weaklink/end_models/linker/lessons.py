@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,9 @@ def ranked_concepts(data: TrainingSet, vocabulary: Vocabulary, wanted: int) -> d
     for cui in best_known(vocabulary, wanted):
         if len(ranked) < wanted:
             ranked.setdefault(cui, 0)
+    for mention in chain.from_iterable(item.mentions for item in data.held_out):
+        if mention.probability >= LIKELY:
+            ranked.setdefault(mention.cui, 0)
     return ranked
 
 

@@ -14,12 +14,13 @@ from weaklink.end_models.features import FeatureTable, Sentences
 from weaklink.end_models.linker import lessons
 from weaklink.end_models.linker.contextual import MatcherLesson, Spans
 from weaklink.end_models.linker.pretrained import Pretrained
+from weaklink.end_models.linker.rates import Rates
 from weaklink.end_models.linker.reader import Reader
 from weaklink.end_models.linker.spelling import spelling
 from weaklink.end_models.linker.strings import Memory
 from weaklink.end_models.linker.tagger import TaggerLesson
 from weaklink.end_models.model import EndModel, Saved
-from weaklink.end_models.names import names_of
+from weaklink.end_models.names import in_prose, names_of
 from weaklink.end_models.network import Trained
 from weaklink.end_models.settings import LinkerSettings
 from weaklink.end_models.stored import Arrays
@@ -27,14 +28,13 @@ from weaklink.errors import InputError
 from weaklink.text.claims import Mention
 from weaklink.text.document import Document
 from weaklink.text.tokens import hash_words
-from weaklink.vocabulary.index_files import cache_folder
-from weaklink.vocabulary.vocabulary import Vocabulary
+from weaklink.vocabulary.vocabulary import Vocabulary, index_folder
 
 _HASH_BITS, _FEATURES = 24, 100_000
 
 
 class Linker(EndModel):
-    """A tagger finds spans, two matchers suggest concepts for each, and a validator picks one."""
+    """A tagger and counts find spans, two matchers suggest concepts, and a validator picks."""
 
     kind, settings_class = "linker", LinkerSettings
     settings: LinkerSettings
@@ -46,7 +46,7 @@ class Linker(EndModel):
         counts = lessons.ranked_concepts(data, vocabulary, settings.concepts * settings.names)
         numbers = {cui: number for number, cui in enumerate(counts)}
         named = list(counts)[: settings.concepts * settings.names]
-        names = lessons.distinct_names(names_of(vocabulary, named, inverted=True))
+        names = lessons.distinct_names(names_of(vocabulary, named))
         table = FeatureTable.commonest(
             spelling(Sentences.of_texts([text for text, _ in (*names, *data.wordings)])),
             (spelling(Sentences.of_examples(piece)) for piece in data.pieces()),
@@ -55,14 +55,15 @@ class Linker(EndModel):
         )
         encoder = None if settings.encoder == "cnn" else Pretrained(settings.encoder)
         self._vocabulary = vocabulary
-        self._reader = Reader(
-            settings, vocabulary, counts, table, Memory.learn(data, numbers), encoder
-        )
-        lesson = TaggerLesson(self._reader.tagger, data, [n for n in names if ", " not in n[0]])
-        return {
-            "tagger": run_epochs("Training the tagger", lesson, settings, workspace / "tagger"),
-            "matcher": self._fit_matchers(data, names, numbers, workspace / "matcher"),
-        }
+        self._reader = reader = Reader(settings, vocabulary, counts, table, encoder)
+        lesson = TaggerLesson(reader.tagger, data, in_prose(names))
+        losses = run_epochs("Training the tagger", lesson, settings, workspace / "tagger")
+        reader.remember(Memory.learn(data, numbers, reader.names))
+        matcher_losses = self._fit_matchers(data, names, numbers, workspace / "matcher")
+        data.release()
+        reader.remember(Memory.learn(data, numbers, reader.names))
+        reader.rates = Rates.learn(reader.names, data, settings.unlabeled_weight)
+        return {"tagger": losses, "matcher": matcher_losses}
 
     def _fit_matchers(
         self,
@@ -134,13 +135,14 @@ class Linker(EndModel):
         if self.settings.embed_vocabulary:
             reader.strings.match_as_new("any")  # builds the index, so that loading writes nothing
             hidden = shutil.ignore_patterns(".*")
-            shutil.copytree(place, folder / "vocabulary" / place.name, ignore=hidden)
+            shutil.copytree(place, index_folder(place.name, folder), ignore=hidden)
         if reader.encoder:
             reader.encoder.save(folder / "encoder")
-        own = {"vocabulary": [place.parent.name, place.name], "concepts": dict(reader.counts)}
+        own = {"vocabulary": place.name, "concepts": dict(reader.counts)}
         return own, {
             "words": {"buckets": reader.table.buckets},
-            "memory": reader.memory._asdict(),
+            "memory": reader.strings.memory._asdict(),
+            "rates": reader.rates.arrays,
             "tagger": reader.tagger.layers.weights,
             "matcher": reader.matcher.layers.weights | {"means": reader.matcher.means},
             "validator": {"weights": reader.chooser.weights},
@@ -148,26 +150,27 @@ class Linker(EndModel):
 
     def _import(self, saved: Saved) -> None:
         own, parts, folder, vocabulary = saved
-        self._vocabulary = _own_vocabulary(folder, *own["vocabulary"], given=vocabulary)
+        self._vocabulary = _own_vocabulary(folder, own["vocabulary"], given=vocabulary)
         self._reader = reader = Reader(
             self.settings,
             self._vocabulary,
             own["concepts"],
             FeatureTable(parts["words"]["buckets"], _HASH_BITS),
-            Memory(**parts["memory"]),
             None if self.settings.encoder == "cnn" else Pretrained(str(folder / "encoder")),
         )
+        reader.remember(Memory(**parts["memory"]))
+        reader.rates = Rates(reader.names, parts["rates"])
         reader.tagger.layers = Trained(parts["tagger"])
         reader.matcher.use(parts["matcher"])
         reader.matcher.means = parts["matcher"]["means"]
         reader.chooser.weights = parts["validator"]["weights"]
 
 
-def _own_vocabulary(folder: Path, shelf: str, key: str, *, given: Vocabulary | None) -> Vocabulary:
+def _own_vocabulary(folder: Path, key: str, *, given: Vocabulary | None) -> Vocabulary:
     """Return the vocabulary with this hash: given, embedded, or compiled on this machine."""
     if given is not None and given.digest == key:
         return given
-    for place in (folder / "vocabulary" / key, cache_folder() / shelf / key):
+    for place in (index_folder(key, folder), index_folder(key)):
         if place.is_dir():
             return Vocabulary(place)
     raise InputError(

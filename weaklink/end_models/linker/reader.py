@@ -17,7 +17,9 @@ from weaklink.end_models.linker.discourse import (
     with_short_forms,
     without_overlaps,
 )
+from weaklink.end_models.linker.name_forms import NameForms
 from weaklink.end_models.linker.pretrained import Pretrained
+from weaklink.end_models.linker.rates import Rates
 from weaklink.end_models.linker.strings import Memory, StringMatcher
 from weaklink.end_models.linker.tagger import Tagger
 from weaklink.end_models.settings import LinkerSettings
@@ -28,9 +30,13 @@ from weaklink.vocabulary.vocabulary import Vocabulary
 
 Found = dict[tuple[Fragments, str], float]
 
+#: The tagger's share in a span's probability, by what is known of the wording. The rate has the
+#: rest. They err in different places: a rate ignores context, and a tagger forgets names.
+_COUNTED, _UNCOUNTED, _UNKNOWN = 0.4, 0.6, 0.5
+
 
 class _Proposal(NamedTuple):
-    """A span that the tagger takes for a mention, and its states over it."""
+    """A span that may be a mention, and the tagger's states over it."""
 
     first: int
     stop: int
@@ -40,10 +46,13 @@ class _Proposal(NamedTuple):
 
 
 class Reader:
-    """The tagger, the two matchers and the validator.
+    """The tagger, the wordings' rates, the two matchers and the validator.
 
     `counts` has the concepts that they know by number, with how many labels each had.
     """
+
+    rates: Rates
+    strings: StringMatcher
 
     def __init__(
         self,
@@ -51,15 +60,19 @@ class Reader:
         vocabulary: Vocabulary,
         counts: Mapping[str, int],
         table: FeatureTable,
-        memory: Memory,
         encoder: Pretrained | None,
     ) -> None:
         self.settings, self.counts, self.table = settings, counts, table
-        self.memory, self.encoder, cuis = memory, encoder, list(counts)
+        self.names, self.encoder, cuis = NameForms(vocabulary.lexicon), encoder, list(counts)
         self.tagger = Tagger(settings, table, Dictionary(vocabulary), encoder)
-        self.strings = StringMatcher(vocabulary, memory, cuis, settings.similarity)
         self.matcher = ContextualMatcher(len(table), min(len(cuis), settings.concepts))
         self.chooser = Chooser(self.matcher, cuis, list(counts.values()))
+
+    def remember(self, memory: Memory) -> None:
+        """Link wordings by these counts from now on."""
+        self.strings = StringMatcher(
+            self.names, memory, list(self.counts), self.settings.similarity
+        )
 
     def spans(self, wordings: Sequence[str], states: Sequence[np.ndarray]) -> Spans:
         """Describe spans for the contextual matcher, given the tagger's mean state over each."""
@@ -68,10 +81,10 @@ class Reader:
 
     def read(self, doc: Document, least: float) -> Found:
         """Return the probability of each (fragments, CUI) that has at least `least`."""
-        floor = min(least, FAINT)
-        links = without_overlaps(self._links(doc, list(self._proposals(doc, floor)), floor))
-        links = with_short_forms(doc, reconsidered(doc, links))
-        threshold = self.settings.threshold
+        floor, threshold = min(least, FAINT), self.settings.threshold
+        every = self._links(doc, list(self._proposals(doc, floor)), floor)
+        links = reconsidered(doc, without_overlaps(every, threshold))
+        links = without_overlaps(with_short_forms(doc, links), threshold)
         taken = {at for link in links if link.probability >= threshold for at in range(*link[:2])}
         found: Found = {}
         for link in links:
@@ -81,16 +94,22 @@ class Reader:
         return dict(sorted(found.items()))
 
     def _proposals(self, doc: Document, least: float) -> Iterator[_Proposal]:
+        """Yield the spans that are likely enough, by a mean of the tagger's view and the rate."""
         origin = 0
         for sentences in Sentences.of_document(doc):
             logits, states = self.tagger.tag(sentences)
-            firsts, longer = np.nonzero(logits >= np.log(least / (1 - least)))
-            chances = (1 / (1 + np.exp(-logits[firsts, longer].astype(float)))).tolist()
-            stops = (firsts + longer + 1).tolist()
-            for first, stop, chance in zip(firsts.tolist(), stops, chances, strict=True):
-                wording = " ".join(doc.words[origin + first : origin + stop])
-                yield _Proposal(origin + first, origin + stop, chance, wording, states[first:stop])
-            origin += len(logits)
+            views = 1 / (1 + np.exp(-logits))
+            firsts, longer = np.nonzero(views >= least / _UNKNOWN)
+            tagged = zip(firsts.tolist(), (firsts + longer + 1).tolist(), strict=True)
+            chances = {(a, b): _UNKNOWN * views.item(a, b - a - 1) for a, b in tagged}
+            for (a, b), (rate, is_counted) in self.rates.of(sentences).items():
+                view = views.item(a, b - a - 1) if b - a <= views.shape[1] else rate
+                chances[a, b] = rate + (_COUNTED if is_counted else _UNCOUNTED) * (view - rate)
+            for (a, b), chance in chances.items():
+                if chance >= least:
+                    wording = " ".join(sentences.words[a:b])
+                    yield _Proposal(origin + a, origin + b, chance, wording, states[a:b])
+            origin += len(views)
 
     def _links(self, doc: Document, proposals: list[_Proposal], least: float) -> Iterator[Link]:
         """Give each span its best concept. A wording with one evident sense needs no matcher."""
@@ -103,9 +122,7 @@ class Reader:
         for span in proposals:
             strings = matched[span.wording]
             if variant in ("validated", "STR") and (cui := strings.evident):
-                link = Link(span.first, span.stop, cui, span.probability)
-                # The tagger saw no name here, and does not know that the labels had the wording.
-                yield link if strings.similar or link.probability < FAINT else link.backed()
+                yield Link(span.first, span.stop, cui, span.probability)
             else:
                 doubtful.append(span)
         if not doubtful:

@@ -1,7 +1,7 @@
 """The string matcher: SimString over the vocabulary, and the wordings that the labels linked."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from math import log
@@ -12,15 +12,17 @@ import numpy as np
 
 from weaklink.end_models.examples import LIKELY, TrainingSet
 from weaklink.end_models.features import Sentences
+from weaklink.end_models.linker.name_forms import NameForms
 from weaklink.end_models.linker.spelling import bag_keys
+from weaklink.text.forms import inflected
 from weaklink.text.tokens import normalize, words_of
-from weaklink.vocabulary.vocabulary import Vocabulary
 
 _MOST_TERMS, _MOST_CUIS = 30, 8
 _REMEMBERED = 100_000
 _MOST_COUNTS = 2_000_000
 _NEARLY_ALWAYS = 0.75
-_TELLING = 2.5  # a log-likelihood ratio
+_TELLING = 1.0  # a log-likelihood ratio
+_FUNCTION_WORD = 4  # letters; a neighbour that is no longer tells nothing
 
 
 class Memory(NamedTuple):
@@ -34,24 +36,37 @@ class Memory(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def learn(cls, data: TrainingSet, numbers: Mapping[str, int]) -> Self:
-        """Count the wordings, and those with several senses also with the word before them."""
+    def learn(cls, data: TrainingSet, numbers: Mapping[str, int], names: NameForms) -> Self:
+        """Count each wording's senses, and each topic's: if it has several, after each word too."""
         counts: Counter[tuple[int, int]] = Counter()
+        topics: dict[str, str] = {}
         for (text, cui), count in data.wordings.items():
-            counts[_key(normalize(text)), numbers[cui]] += count
+            wording = normalize(text)
+            topics[text] = _topic(wording, [name.cui for name in names.lookup(wording)])
+            for key in {_key(_stems(wording)), _key(topics[text])}:
+                counts[key, numbers[cui]] += count
         senses = Counter(key for key, _ in counts)
-        for example in chain.from_iterable(data.pieces()):
-            for start, end, cui, probability, _ in example.labels:
-                if probability >= LIKELY and cui in numbers and len(counts) < _MOST_COUNTS:
-                    wording = normalize(example.text[start:end])
-                    if senses[_key(wording)] > 1 and (before := words_of(example.text[:start])):
-                        counts[_key(wording, before[-1]), numbers[cui]] += 1
+        doubtful = {text: topic for text, topic in topics.items() if senses[_key(topic)] > 1}
+        for text, labels, _ in chain.from_iterable(data.pieces()):
+            for start, end, cui, probability, _ in labels:
+                topic = probability >= LIKELY and cui in numbers and doubtful.get(text[start:end])
+                if topic and len(counts) < _MOST_COUNTS and (before := words_of(text[:start])):
+                    counts[_key(topic, before[-1]), numbers[cui]] += 1
         rows = sorted((*pair, count) for pair, count in counts.items())
         return cls(*np.array(rows, np.int64).reshape(-1, 3).T.copy())
 
 
-def _key(wording: str, before: str = "") -> int:
-    return crc32(f"{before}\n{wording}".encode(errors="replace"))
+def _stems(wording: str) -> str:
+    return " ".join(map(inflected, wording.split()))
+
+
+def _topic(wording: str, named: Iterable[str]) -> str:
+    """Return what a wording shares with the other names of its concepts."""
+    return "\n".join(sorted(set(named))) or _stems(wording)
+
+
+def _key(text: str, before: str = "") -> int:
+    return crc32(f"{before}\n{text}".encode(errors="replace"))
 
 
 class Strings(NamedTuple):
@@ -77,20 +92,20 @@ class StringMatcher:
     """Finds a normalised wording's concepts. `cuis` are those that the memory's numbers mean."""
 
     def __init__(
-        self, vocabulary: Vocabulary, memory: Memory, cuis: Sequence[str], similarity: float
+        self, names: NameForms, memory: Memory, cuis: Sequence[str], similarity: float
     ) -> None:
-        self._lexicon, self._similarity = vocabulary.lexicon, similarity
-        self._memory, self._cuis = memory, cuis
+        self._names, self._lexicon, self._similarity = names, names.lexicon, similarity
+        self.memory, self._cuis = memory, cuis
         self.known = lru_cache(_REMEMBERED)(self._known)
         self.match = lru_cache(_REMEMBERED)(self._match)
 
     def _known(self, wording: str) -> Strings:
-        """Return the concepts that have this very wording as a name or in a label."""
-        named = {name.cui: 1.0 for name in self._lexicon.lookup(wording)}
-        return Strings(wording, named, self._chosen(_key(wording)))
+        """Return the concepts that have a form of this wording as a name or in a label."""
+        named = {name.cui: 1.0 for name in self._names.lookup(wording)}
+        return Strings(wording, named, self._chosen(_key(_stems(wording))))
 
     def _chosen(self, key: int) -> dict[str, int]:
-        keys, concepts, counts = self._memory
+        keys, concepts, counts = self.memory
         rows = range(*keys.searchsorted([key, key + 1]))
         return {self._cuis[concepts[row]]: int(counts[row]) for row in rows}
 
@@ -101,9 +116,10 @@ class StringMatcher:
         dyskinesia". The labels' choices after the most telling word stand in for all of them.
         """
         strings, most = self.match(wording), _TELLING
-        usual, total = strings.chosen, sum(strings.chosen.values())
+        topic = _topic(wording, self.known(wording).similar)
+        total = sum((usual := self._chosen(_key(topic))).values())
         for word in sorted(preceding) if len(usual) > 1 else ():
-            chosen = self._chosen(_key(wording, word))
+            chosen = self._chosen(_key(topic, word)) if len(word) > _FUNCTION_WORD else {}
             uses = sum(chosen.values())
             evidence = sum(
                 n * log(n / uses * total / usual.get(c, total)) for c, n in chosen.items()
