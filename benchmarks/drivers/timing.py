@@ -1,5 +1,6 @@
 """What the drivers share. Each runs in its system's own environment, and prints one JSON line."""
 
+import gc
 import hashlib
 import json
 import sys
@@ -16,9 +17,14 @@ def read_texts(path: str) -> list[str]:
         return [json.loads(line)["text"] for line in lines]
 
 
+def _start_clock() -> float:
+    gc.collect()  # or a collection that loading has made due would fall on the work
+    return time.process_time()
+
+
 def timed(work: Callable[[], int]) -> None:
     """Print the CPU seconds that `work` takes, and the count of results that it returns."""
-    started = time.process_time()
+    started = _start_clock()
     found = work()
     print(json.dumps({"seconds": time.process_time() - started, "found": found}))
 
@@ -38,7 +44,7 @@ def time_searches(
     runs = []
     for queries in map(read_texts, files):
         for threshold in THRESHOLDS:
-            started = time.process_time()
+            started = _start_clock()
             found = search(queries, threshold)
             seconds = time.process_time() - started
             results = hashlib.sha256(json.dumps([*map(sorted, found)]).encode()).hexdigest()
