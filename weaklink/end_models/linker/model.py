@@ -62,7 +62,8 @@ class Linker(EndModel):
         matcher_losses = self._fit_matchers(data, names, numbers, workspace / "matcher")
         data.release()
         reader.remember(Memory.learn(data, numbers, reader.names))
-        reader.rates = Rates.learn(reader.names, data, settings.unlabeled_weight)
+        weight = settings.unlabeled_weight
+        reader.rates, reader.liking = Rates.learn(reader.names, vocabulary, data, weight)
         return {"tagger": losses, "matcher": matcher_losses}
 
     def _fit_matchers(
@@ -138,7 +139,7 @@ class Linker(EndModel):
             shutil.copytree(place, index_folder(place.name, folder), ignore=hidden)
         if reader.encoder:
             reader.encoder.save(folder / "encoder")
-        own = {"vocabulary": place.name, "concepts": dict(reader.counts)}
+        own = {"vocabulary": place.name, "concepts": dict(reader.counts), "types": reader.liking}
         return own, {
             "words": {"buckets": reader.table.buckets},
             "memory": reader.strings.memory._asdict(),
@@ -160,6 +161,7 @@ class Linker(EndModel):
         )
         reader.remember(Memory(**parts["memory"]))
         reader.rates = Rates(reader.names, parts["rates"])
+        reader.liking = own["types"]
         reader.tagger.layers = Trained(parts["tagger"])
         reader.matcher.use(parts["matcher"])
         reader.matcher.means = parts["matcher"]["means"]

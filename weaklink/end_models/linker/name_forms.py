@@ -34,12 +34,12 @@ class NameForms:
             return _PREFERRED
         return _SYMBOL if any(is_symbol(name.text) for name in names) else _SYNONYM
 
-    def find(self, sentences: Sentences) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Yield the matches' first tokens, stops and kinds for each way, the strictest first."""
+    def find(self, sentences: Sentences) -> Iterator[tuple[np.ndarray, ...]]:
+        """Yield the matches' firsts, stops, terms and kinds for each way, the strictest first."""
         loose = (terms.find(sentences.keyed(key)) for terms, key in self._loose)
         for way, found in enumerate([self.lexicon.exact.find(sentences.tokens.hashes), *loose]):
             standings = np.array([*map(self._standing, found.phrases.tolist())], int)
-            yield found.firsts, found.stops, way * len(_STANDINGS) + standings
+            yield *found, way * len(_STANDINGS) + standings
 
     def lookup(self, wording: str) -> tuple[Name, ...]:
         """Return the names that a normalised wording is or, failing any, is the nearest form of."""

@@ -43,6 +43,7 @@ class _Proposal(NamedTuple):
     probability: float
     wording: str
     states: np.ndarray
+    is_counted: bool
 
 
 class Reader:
@@ -52,6 +53,7 @@ class Reader:
     """
 
     rates: Rates
+    liking: Mapping[str, float]
     strings: StringMatcher
 
     def __init__(
@@ -64,6 +66,7 @@ class Reader:
     ) -> None:
         self.settings, self.counts, self.table = settings, counts, table
         self.names, self.encoder, cuis = NameForms(vocabulary.lexicon), encoder, list(counts)
+        self._vocabulary = vocabulary
         self.tagger = Tagger(settings, table, Dictionary(vocabulary), encoder)
         self.matcher = ContextualMatcher(len(table), min(len(cuis), settings.concepts))
         self.chooser = Chooser(self.matcher, cuis, list(counts.values()))
@@ -101,14 +104,17 @@ class Reader:
             views = 1 / (1 + np.exp(-logits))
             firsts, longer = np.nonzero(views >= least / _UNKNOWN)
             tagged = zip(firsts.tolist(), (firsts + longer + 1).tolist(), strict=True)
-            chances = {(a, b): _UNKNOWN * views.item(a, b - a - 1) for a, b in tagged}
+            chances = {(a, b): (_UNKNOWN * views.item(a, b - a - 1), False) for a, b in tagged}
             for (a, b), (rate, is_counted) in self.rates.of(sentences).items():
                 view = views.item(a, b - a - 1) if b - a <= views.shape[1] else rate
-                chances[a, b] = rate + (_COUNTED if is_counted else _UNCOUNTED) * (view - rate)
-            for (a, b), chance in chances.items():
+                share = _COUNTED if is_counted else _UNCOUNTED
+                chances[a, b] = rate + share * (view - rate), is_counted
+            for (a, b), (chance, is_counted) in chances.items():
                 if chance >= least:
                     wording = " ".join(sentences.words[a:b])
-                    yield _Proposal(origin + a, origin + b, chance, wording, states[a:b])
+                    yield _Proposal(
+                        origin + a, origin + b, chance, wording, states[a:b], is_counted
+                    )
             origin += len(views)
 
     def _links(self, doc: Document, proposals: list[_Proposal], least: float) -> Iterator[Link]:
@@ -122,7 +128,7 @@ class Reader:
         for span in proposals:
             strings = matched[span.wording]
             if variant in ("validated", "STR") and (cui := strings.evident):
-                yield Link(span.first, span.stop, cui, span.probability)
+                yield self._link(span, cui)
             else:
                 doubtful.append(span)
         if not doubtful:
@@ -131,9 +137,14 @@ class Reader:
         vectors = self.matcher.vectors(self.spans(wordings, [s.states.mean(0) for s in doubtful]))
         options = self.chooser.options([matched[wording] for wording in wordings], vectors, variant)
         for span, own in zip(doubtful, options, strict=True):
-            cui, fit = self.chooser.choose(own, variant)
-            if span.probability * fit >= least:
-                yield Link(span.first, span.stop, cui, span.probability * fit)
+            if (link := self._link(span, *self.chooser.choose(own, variant))).probability >= least:
+                yield link
+
+    def _link(self, span: _Proposal, cui: str, fit: float = 1.0) -> Link:
+        """Doubt a new wording if the labels mostly pass over one of its concept's types."""
+        kinds = () if span.is_counted else self._vocabulary.types(cui)
+        liking = min([1.0, *(self.liking.get(kind, 1.0) for kind in kinds)])
+        return Link(span.first, span.stop, cui, span.probability * fit * liking)
 
     def _other_members(self, doc: Document, link: Link, taken: Collection[int]) -> Found:
         """Return the mentions that share words with this one, where their wording is known."""
