@@ -14,10 +14,7 @@ vocabulary:
 
 labeling_functions: [ctakes, crf_tagger, exact_match, simstring]
 
-end_models:  # two epochs, and for mlp larger steps, keep the sweep to a few minutes
-  logreg: {epochs: 2}
-  mlp: {epochs: 2, learning_rate: 0.01, embedding_rate: 0.15, dropout: 0}
-  cnn: {epochs: 2}
+end_models: [logreg, mlp, cnn]
 
 evaluation:
   gold: ${WEAKLINK_DATA}/bc5cdr/CDR_DevelopmentSet.PubTator.txt

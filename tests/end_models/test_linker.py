@@ -54,6 +54,24 @@ def test_learns_which_known_wordings_the_labels_pass_over(shared_project):
     assert links(linker.fit(labeled, Project(shared_project).vocabulary), text) == wanted
 
 
+def test_doubts_new_names_of_a_type_that_the_labels_pass_over(tmp_path):
+    names = {
+        kind: [f"{kind}{vowel}{end}" for vowel in "aeiou" for end in ("xin", "zol", "mab", "pril")]
+        for kind in ("drug", "protein")
+    }
+    types = {"drug": "T121", "protein": "T116"}
+    rows = [f"{name.upper()},{name},{types[kind]}" for kind in names for name in names[kind]]
+    (tmp_path / "terms.csv").write_text("\n".join(["cui,name,type", *rows]))
+    labeled = [
+        (Document(name, f"{name}."), [Mention(name, ((0, len(name)),), name.upper(), chance)])
+        for kind, chance in (("drug", 0.95), ("protein", 0.02))
+        for name in names[kind][1:]
+    ]
+    linker = weaklink.end_model("linker", epochs=1, held_out=0, width=8, depth=1, longest=1)
+    linker.fit(labeled, Vocabulary.load(tmp_path / "terms.csv", types="all"))
+    assert [len(linker.predict(f"{own[0]}.")) for own in names.values()] == [1, 0]
+
+
 def test_a_wording_of_the_held_out_notes_is_known_too(shared_project):
     def note(at):
         doc = Document(str(at), f"Has code{at} now.")

@@ -25,6 +25,7 @@ from weaklink.label_model.sources import (
 from weaklink.label_model.supervision import KNOWN, Supervision, answered, calibration
 from weaklink.label_model.weights import fit_weights
 from weaklink.labeling.votes import Votes
+from weaklink.plurals import counted
 from weaklink.vocabulary.vocabulary import Vocabulary
 
 _FEW_CANDIDATES = 200
@@ -107,8 +108,8 @@ class LabelModel(Combiner):
             self.notes_.append("No LF proposed anything. Check the vocabulary and its `types`.")
         elif len(evidence) < _FEW_CANDIDATES:
             self.notes_.append(
-                f"There are only {len(evidence)} candidates, which is too little to learn from: "
-                "the accuracies are close to the LFs' declared precisions. Add documents."
+                f"With only {counted(len(evidence), 'candidate')} there is too little to learn "
+                "from: the accuracies are close to the LFs' declared precisions. Add documents."
             )
         if known.gold:
             truth = known.truth(evidence)

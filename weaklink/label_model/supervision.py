@@ -9,6 +9,7 @@ import numpy as np
 from weaklink.label_model.evidence import Evidence, wording_hashes
 from weaklink.label_model.shifts import expit, logit
 from weaklink.labeling.votes import spans_from
+from weaklink.plurals import counted
 from weaklink.text.claims import Mention, covering
 from weaklink.text.tokens import hash_words
 
@@ -64,8 +65,9 @@ class Supervision:
 
     def notes(self) -> list[str]:
         """Say what human input the model has had."""
-        gold = f"Not label-free: calibrated on the gold labels of {len(self.gold)} documents."
-        answers = f"Not label-free: uses {len(self.answers)} reviewed answers."
+        documents = counted(len(self.gold), "document")
+        gold = f"Not label-free: calibrated on the gold labels of {documents}."
+        answers = f"Not label-free: uses {counted(len(self.answers), 'reviewed answer')}."
         return [note for note, given in ((gold, self.gold), (answers, self.answers)) if given]
 
 

@@ -97,7 +97,7 @@ def _located(value: object, root: Path, setting: str) -> object:
         return type(value)(_located(item, root, setting) for item in value)
     if not isinstance(value, Path):
         return value
-    path = root / value.expanduser()
+    path = root / os.path.expanduser(value)  # noqa: PTH111 (it leaves an unknown `~user` alone)
     if not path.exists():
         raise ConfigError(f"{setting} names {path}, which does not exist. Check the path.")
     return path

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from weaklink.labeling.apply import Applied, LFRun, apply_graph
 from weaklink.labeling.votes import Votes
 from weaklink.parallel import Pool
+from weaklink.plurals import counted
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.project import Project, ProjectLike
 from weaklink.project.shipping import open_workers
@@ -46,13 +47,13 @@ def apply_with(project: Project, pool: Pool) -> Applied:
 
 def _warnings(run: LFRun, documents: int, is_user_code: bool) -> Iterator[str]:
     if run.documents_skipped:
-        yield f"did not run on {run.documents_skipped} of {documents} documents."
+        yield f"did not run on {run.documents_skipped} of {counted(documents, 'document')}."
     for dropped, why in (
         (run.unknown_cuis, "the vocabulary lacks"),
         (run.filtered_cuis, "the vocabulary's filters leave out"),
     ):
         if dropped:
-            counts = f"{dropped.total()} votes for {len(dropped)} CUIs"
+            counts = f"{counted(dropped.total(), 'vote')} for {counted(len(dropped), 'CUI')}"
             yield f"cast {counts} that {why}. They are not used."
     if not run.votes and is_user_code:
         yield "never fires on this corpus. `weaklink lf try` shows what an LF does."

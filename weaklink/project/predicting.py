@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from weaklink.corpus import CorpusOptions, output_format, read_corpus, write_mentions
+from weaklink.corpus import output_format, read_corpus, write_mentions
 from weaklink.corpus.shards import batches
 from weaklink.errors import ConfigError, InputError
 from weaklink.files.remote import delivered, fetched, local_form
@@ -122,7 +122,7 @@ def _shaped(
 
 
 def _documents(notes: Notes, project: Project) -> Iterator[Document]:
-    options = CorpusOptions(**project.config.corpus.model_dump(exclude={"paths", "format"}))
+    options = project.config.corpus.for_other_notes
     items = iter([notes] if isinstance(notes, str | PathLike | Document) else notes)
     for first in items:
         if isinstance(first, Document):

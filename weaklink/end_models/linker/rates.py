@@ -21,7 +21,7 @@ _MOST_PIECES = 100  # about 15 million words
 _SHORT = 4  # characters
 _PRIOR_USES = 0.5  # how many uses of a wording its class counts for
 _PRIOR_NAMES = 2.0  # how many names that fare as expected a semantic type starts with
-_SHAPES = 5
+_SHAPES = 5  # see `_shape`
 
 
 class _Uses(NamedTuple):
@@ -104,10 +104,8 @@ class Rates:
         firsts, stops, keys, classes, _ = self._find(sentences)
         rows = positions(self.arrays["wordings"], keys)
         rates = np.where(rows < 0, self.arrays["priors"][classes], self.arrays["rates"][rows])
-        places = zip(firsts.tolist(), stops.tolist(), strict=True)
-        return dict(
-            zip(places, zip(rates.tolist(), (rows >= 0).tolist(), strict=True), strict=True)
-        )
+        columns = (column.tolist() for column in (firsts, stops, rates, rows >= 0))
+        return {(a, b): (rate, counted) for a, b, rate, counted in zip(*columns, strict=True)}
 
     def _find(self, sentences: Sentences) -> _Uses:
         firsts, stops, _ = self._labelled.find(sentences.forms)
@@ -124,7 +122,7 @@ class Rates:
         classes = kinds[kept] * _SHAPES + shapes
         return _Uses(firsts, stops, keys, classes, terms[kept])
 
-    def _tally(self, examples: Sequence[Example], unlabeled: float) -> "_Tally":
+    def _tally(self, examples: Sequence[Example], unlabeled: float) -> _Tally:
         """Count each use with its label's probability.
 
         A use inside a longer mention, or across its edge, tells nothing of the wording.
