@@ -85,7 +85,7 @@ def test_columns_can_be_named(folder):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"a.csv": "id,text\n1,Smith\n1,two\n"}, "line 3: two different documents have the id '1'"),
+        ({"a.csv": "id,text\n1,Smith\n1,two\n"}, "line 3: two different documents .*line 2"),
         ({"a.txt": "Smith", "a.text": "two"}, "two different documents"),
         ({"a.csv": "id,text\n,Smith\n"}, "line 2: the note has no id"),
         ({"a.csv": "id,words\n1,Smith\n"}, "text_column"),
@@ -273,3 +273,45 @@ def test_notes_that_share_a_name_keep_their_own_annotations(folder):
         files |= {f"{patient}/note.txt": text, f"{patient}/note.ann": f"T1\tSign 0 5\t{text}\n"}
     read = read_annotations(folder(files))
     assert (read.texts, read.warnings) == ({"a/note": "fever", "b/note": "cough"}, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("delimiter", "\t,;|")
+def test_a_table_saved_as_txt_is_a_table(folder, encoding, delimiter):
+    table = '"note_id",text\r\n1,Has fever\r\n2,cough\r\n'.replace(",", delimiter)
+    root = folder({"export.txt": table.encode(encoding)})
+    for path in (root, root / "export.txt"):
+        assert texts(path, encoding=encoding.removesuffix("-sig")) == {
+            "1": "Has fever",
+            "2": "cough",
+        }
+
+
+@pytest.mark.parametrize(
+    ("header", "options"),
+    [("MRN\tNote", {}), ("Visit ID\tText", {}), ("Fall\tBefund", {"text_column": "befund"})],
+)
+def test_a_txt_table_is_known_by_other_headers(folder, header, options):
+    root = folder({"a.txt": f"{header}\n7\tfever\n8\tcough\n"})
+    assert texts(root, **options) == {"a-1": "fever", "a-2": "cough"}
+
+
+@pytest.mark.parametrize(
+    "note",
+    ["Date\tNote\nMay 1\tfever\n", "MRN\t12\nNote\tfever\n", "Labs:\nID\tReport\n1\tnormal\n"],
+)
+def test_a_note_with_tabs_is_a_note(folder, note):
+    assert texts(folder({"a.txt": note})) == {"a": note}
+
+
+def test_an_id_that_is_used_twice_is_placed_and_not_quoted(folder):
+    root = folder(
+        {"a.csv": "id,text\nSmith has HIV,fever\n", "b.csv": "id,text\n\nSmith has HIV,x"}
+    )
+    with pytest.raises(InputError, match=r"b\.csv, line 3: .*a\.csv, line 2") as caught:
+        texts(root)
+    assert "Smith" not in str(caught.value)
+    gold = folder({"a.pubtator": "Smith|t|one\n\nSmith|t|two\n"}) / "a.pubtator"
+    with pytest.raises(InputError, match=r"line 3: .*line 1") as caught:
+        read_annotations(gold)
+    assert "Smith" not in str(caught.value)

@@ -217,3 +217,19 @@ def test_damaged_files_raise_only_input_errors_that_quote_no_note(tmp_path, name
                 assert "Smith" not in error.problem
                 refused += read is read_mentions
     assert refused
+
+
+@pytest.mark.parametrize(
+    ("name", "format"), [("a.csv", "parquet"), ("a.JSONL.gz", "csv"), ("a.xml", "omop")]
+)
+def test_a_suffix_may_not_contradict_the_format(tmp_path, name, format):
+    with pytest.raises(ConfigError, match=f"another format than {format}"):
+        write_mentions(tmp_path / name, [(DOC, [PAIN])], format)
+    assert write_mentions(tmp_path / "a.csv.out", [(DOC, [PAIN])], format) == 1
+
+
+@pytest.mark.parametrize("format", ["brat", "pubtator"])
+def test_an_id_that_may_be_text_is_not_quoted(tmp_path, format):
+    with pytest.raises(InputError, match="not shown") as caught:
+        write_mentions(tmp_path / "out", [(Document("Smith has HIV | fever", "a"), [])], format)
+    assert "Smith" not in str(caught.value)

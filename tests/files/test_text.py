@@ -26,7 +26,7 @@ def test_a_note_keeps_every_character(tmp_path):
 def test_another_encoding_must_be_named(tmp_path, encoding):
     (path := tmp_path / "a.txt").write_bytes("Ménière".encode(encoding))
     with pytest.raises(InputError, match=r"a\.txt.*`encoding`") as caught:
-        read_note(path)
+        read_note(path, "utf-8")
     assert "ni" not in caught.value.problem
     assert read_note(path, encoding) == "Ménière"
 
@@ -74,7 +74,7 @@ def test_a_zip_bomb_is_refused_unread(tmp_path, monkeypatch):
 def test_wide_text_without_a_byte_order_mark_must_be_named(tmp_path, encoding, read):
     (path := tmp_path / "a.txt").write_bytes("Has a fever".encode(encoding))
     with pytest.raises(InputError, match=r"a\.txt.*NUL.*`encoding`"):
-        read(path)
+        read(path, "utf-8")
     assert read(path, encoding) == "Has a fever"
 
 
@@ -84,3 +84,27 @@ def test_only_a_file_is_replaced(tmp_path):
     with pytest.raises(InputError, match="Name a file"), create_text(pipe):
         pass
     assert pipe.is_fifo()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "latin-1", "mac-roman"])
+@pytest.mark.parametrize("read", [read_note, lambda *given: [*read_lines(*given)]])
+def test_utf8_is_never_garbled_by_a_single_byte_encoding(tmp_path, encoding, read):
+    (path := tmp_path / "a.txt").write_bytes(("fever\n" * 50_000 + "Ménière").encode())
+    with pytest.raises(InputError, match=r"a\.txt: this is UTF-8.*Set `encoding` to utf-8"):
+        read(path, encoding)
+
+
+@pytest.mark.parametrize(
+    "note", ["fever", "„groß“ " + "fever " * 50_000 + "é"], ids=["ascii", "accents"]
+)
+def test_text_that_is_partly_valid_as_utf8_keeps_its_stated_encoding(tmp_path, note):
+    (path := tmp_path / "a.txt").write_bytes(note.encode("cp1252")[1:])
+    assert read_note(path, "cp1252") == note[1:]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_a_file_without_an_encoding_setting_is_not_sent_to_one(tmp_path, encoding):
+    (path := tmp_path / "a.con").write_bytes("Ménière".encode(encoding))
+    with pytest.raises(InputError, match="Save it as UTF-8") as caught:
+        list(read_lines(path))
+    assert "encoding" not in caught.value.problem

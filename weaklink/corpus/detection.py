@@ -6,11 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+from weaklink.corpus.formats.columns import NOTE_COLUMNS
 from weaklink.corpus.options import CorpusOptions, Format
 from weaklink.errors import InputError
 from weaklink.files.store import files_in
-from weaklink.files.tables import TABLE_SUFFIXES
-from weaklink.files.text import open_text, plain_suffix, without_gz
+from weaklink.files.tables import TABLE_SUFFIXES, header_key
+from weaklink.files.text import open_bytes, open_text, plain_suffix, without_gz
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
@@ -25,6 +26,9 @@ _ABOUT_THE_FOLDER = re.compile(r"(readme|licen[cs]e|_success)(\.\w+)?|.*\.conf|~
 _PUBTATOR = re.compile(r"[^|\t]+\|t\||[^\t]+\t\d+\t\d+\t[^\t]*\t[^\t]+\t")
 _PUBTATOR_FURTHER_DOWN = re.compile(r"^(\S+)\|t\|.*\s+\1\|a\|", re.MULTILINE)
 _PIPE = re.compile(r"[^|]+\.te?xt(\|\d+-\d+[,|]|\|\|\w+\|\|[\w -]+\|\|\d+\|\|\d)", re.I)
+_TEXT_HEADERS = {*map(header_key, NOTE_COLUMNS["text"])}
+_ID_HEADERS = {*map(header_key, NOTE_COLUMNS["id"] + NOTE_COLUMNS["patient"])}
+_OTHER_ID_HEADER = re.compile(r"\w+[_ ]id", re.I)
 _HEAD = 4096
 
 
@@ -103,10 +107,28 @@ def _format_of(path: Path, options: CorpusOptions, alone: bool) -> Format | None
     first_line = head.partition("\n")[0]
     if _PUBTATOR.match(first_line) or ("|t|" in head and _PUBTATOR_FURTHER_DOWN.search(head)):
         return "pubtator"
-    return "pipe" if _PIPE.match(first_line) else "text"
+    if _PIPE.match(first_line):
+        return "pipe"
+    return "table" if _heads_notes(first_line, options) else "text"
+
+
+def _heads_notes(line: str, options: CorpusOptions) -> bool:
+    """Tell the header of a table of notes, which names their text and an id, from a note's line.
+
+    >>> [_heads_notes(line, CorpusOptions()) for line in ("MRN;Note", "Date;Note", "MRN;12")]
+    [True, False, False]
+    """
+    cells = [cell.strip(' "') for cell in re.split(r"[\t,;|]", line)]
+    keys = {*map(header_key, cells)}
+    if len(cells) > 1 and options.text_column and header_key(options.text_column) in keys:
+        return True
+    named = {header_key(name) for name in (options.id_column, options.patient_column) if name}
+    return bool(keys & _TEXT_HEADERS) and (
+        bool(keys & (_ID_HEADERS | named)) or any(map(_OTHER_ID_HEADER.fullmatch, cells))
+    )
 
 
 def _is_bioc(path: Path) -> bool:
-    with open_text(path, "latin-1") as file:
+    with open_bytes(path) as file:
         head = file.read(_HEAD)
-    return any(sign in head for sign in ("<collection", '"documents"', '"passages"'))
+    return any(sign in head for sign in (b"<collection", b'"documents"', b'"passages"'))

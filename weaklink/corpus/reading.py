@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +16,7 @@ from weaklink.corpus.offsets import OffsetCheck
 from weaklink.corpus.options import CorpusOptions
 from weaklink.errors import ConfigError, InputError
 from weaklink.files.tables import MissingColumnError
-from weaklink.files.text import check_document_size
+from weaklink.files.text import check_document_size, no_encoding_setting
 from weaklink.plurals import counted
 from weaklink.text.claims import Mention
 from weaklink.text.document import Document
@@ -45,7 +46,7 @@ def read_corpus(paths: Paths, options: CorpusOptions | None = None) -> Iterator[
     options, corpus = options or CorpusOptions(), as_paths(paths)
     if not corpus:
         raise ConfigError("The corpus has no paths. Name a file or a folder of notes.")
-    seen: dict[str, int] = {}
+    seen: dict[str, tuple[int, Path, int | None]] = {}  # each text's hash, and where it is
     for path in corpus:
         counts: Counter[str] = Counter()
         for record in _document_records(path, options):
@@ -55,13 +56,13 @@ def read_corpus(paths: Paths, options: CorpusOptions | None = None) -> Iterator[
                 counts["empty"] += 1
             elif document.id not in seen:
                 _check_characters(record)
-                seen[document.id] = hash(document.text)
+                seen[document.id] = hash(document.text), record.path, record.line
                 counts["read"] += 1
                 yield document
-            elif seen[document.id] == hash(document.text):
+            elif seen[document.id][0] == hash(document.text):
                 counts["repeated"] += 1
             else:
-                raise _one_id_twice(record)
+                raise _one_id_twice(record, *seen[document.id][1:])
         if not (counts["read"] or counts["repeated"]):
             raise InputError(path, "there is no document with any text here. Check the path.")
         if counts["empty"] or counts["repeated"]:
@@ -88,19 +89,26 @@ def read_annotations(paths: Paths, options: CorpusOptions | None = None) -> Anno
 
     Of several paths, the first gives the `format`.
     """
-    options, named = options or CorpusOptions(), as_paths(paths)
-    if not named:
+    if not (named := as_paths(paths)):
         raise ConfigError("There are no annotations to read. Name a file or a folder of them.")
+    with nullcontext() if options else no_encoding_setting():
+        return _read_annotations(named, options or CorpusOptions())
+
+
+def _read_annotations(named: list[Path], options: CorpusOptions) -> Annotations:
     sources = {path: find_sources(path, options) for path in named}
     read = Annotations(main_format(sources[named[0]]))
+    places: dict[str, tuple[Path, int | None]] = {}
     for path, own in sources.items():
         check = OffsetCheck()
         for record in _annotation_records(path, own, options):
             check.add(record)
             read.mentions += record.mentions
             name, text = record.document.id, record.document.text
-            if text and read.texts.get(name) not in (None, "", text):
-                raise _one_id_twice(record)
+            if text:
+                first = places.setdefault(name, (record.path, record.line))
+                if read.texts.get(name) not in (None, "", text):
+                    raise _one_id_twice(record, *first)
             read.texts[name] = text or read.texts.get(name, "")
         read.warnings += check.conclude()
     return read
@@ -206,7 +214,9 @@ def _check_characters(record: Record) -> None:
             raise InputError(record.path, problem, record.line)
 
 
-def _one_id_twice(record: Record) -> InputError:
-    problem = f"two different documents have the id {record.document.id[:80]!r}."
+def _one_id_twice(record: Record, path: Path, line: int | None) -> InputError:
+    """Say where the first document is, and not the id: under shifted columns, that is text."""
+    first = f"{path}, line {line}" if line else path
+    problem = f"two different documents have one id: this one, and the one in {first}."
     fix = "Give each its own id: rename a file, or set `id_column` to a column that is unique."
     return InputError(record.path, f"{problem} {fix}", record.line)

@@ -42,6 +42,10 @@ def output_format(path: Path, format: str | None = None) -> str:
         raise ConfigError(f"{path}: the name does not say which format to write. {known}")
     if name not in _WRITERS:
         raise ConfigError(f"There is no output format {format!r}. {known}")
+    suffix, own = plain_suffix(path), _WRITERS["csv" if name == "omop" else name][1]
+    if format and suffix not in own and any(suffix in ends for _, ends in _WRITERS.values()):
+        fix = f"End the name in {own[0]}, or change --format."
+        raise ConfigError(f"{path}: {suffix} is the suffix of another format than {name}. {fix}")
     if without_gz(path) != path and plain_suffix(path) in _NEVER_GZIPPED:
         raise ConfigError(f"{path}: this format is not gzipped. Take .gz off the name.")
     if name not in _FOLDERS and path.is_dir():

@@ -22,6 +22,8 @@ MAX_LINE = 64_000_000
 #: Notes and vocabularies unpack to between 3 and 20 times theirs.
 FREE_EXPANSION, MAX_EXPANSION = 100_000_000, 200
 
+_NOT_UTF8 = "this is not UTF-8 text. Save it as UTF-8."
+
 
 class EncodingError(InputError):
     """A file that is not text in the stated encoding."""
@@ -57,20 +59,50 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def open_text(
-    path: Path, encoding: str = "utf-8", newline: str | None = "", *, keep_bom: bool = False
+    path: Path, encoding: str | None = None, newline: str | None = "", *, keep_bom: bool = False
 ) -> Iterator[TextIO]:
     """Open a text file, gzipped or not. Bytes outside `encoding` are an `InputError`.
 
     Line ends are left as they are, and a UTF-8 byte order mark is dropped unless `keep_bom`.
+    `encoding` is the user's setting. Without one, the file must be UTF-8.
     """
-    codec = codec_name(encoding)
+    codec = codec_name("utf-8" if encoding is None else encoding)
+    if _is_single_byte(codec) and _is_utf8_beyond_ascii(path):
+        fix = f"Set `encoding` to utf-8, or save it as {encoding}."
+        raise EncodingError(path, f"this is UTF-8 text, not {encoding}. {fix}")
     with open_bytes(path) as file:
         try:
             unmarked = "utf-8-sig" if codec == "utf-8" and not keep_bom else codec
             yield io.TextIOWrapper(file, unmarked, newline=newline)
         except UnicodeError:
-            fix = "Save it as UTF-8, or set `encoding` to its own, such as cp1252 or utf-16."
+            if encoding is None:
+                raise EncodingError(path, _NOT_UTF8) from None
+            others = "cp1252 or utf-16" if codec == "utf-8" else "utf-8"
+            fix = f"Set `encoding` to its own, such as {others}, or save it as {encoding}."
             raise EncodingError(path, f"this is not {encoding} text. {fix}") from None
+
+
+@contextmanager
+def no_encoding_setting() -> Iterator[None]:
+    """Keep errors from advising `encoding`, around a reader whose user cannot set it."""
+    try:
+        yield
+    except EncodingError as error:
+        raise EncodingError(error.path, _NOT_UTF8, error.line) from None
+
+
+def _is_single_byte(codec: str) -> bool:
+    return not codec.startswith("utf") and len(bytes(range(256)).decode(codec, "replace")) == 256
+
+
+def _is_utf8_beyond_ascii(path: Path) -> bool:
+    """Say whether a file is UTF-8 that a single-byte encoding would garble without an error."""
+    with open_bytes(path) as file:
+        pieces = codecs.iterdecode(iter(partial(file.read, 1 << 16), b""), "utf-8")
+        try:
+            return False in {piece.isascii() for piece in pieces}
+        except UnicodeError:
+            return False
 
 
 @contextmanager
@@ -96,7 +128,7 @@ def codec_name(encoding: str) -> str:
 
 
 def read_lines(
-    path: Path, encoding: str = "utf-8", *, keep_ends: bool = False
+    path: Path, encoding: str | None = None, *, keep_ends: bool = False
 ) -> Iterator[tuple[int, str]]:
     """Yield each line's number, from 1, and the line without its end."""
     with open_text(path, encoding) as file:
@@ -104,24 +136,26 @@ def read_lines(
             if len(line) > MAX_LINE:
                 problem = f"the line is over the limit of {MAX_LINE:,} characters. Split it."
                 raise InputError(path, problem, number)
-            _refuse_nuls(path, line, number)
+            _refuse_nuls(path, line, encoding, number)
             yield number, line if keep_ends else line.rstrip("\r\n")
 
 
-def read_note(path: Path, encoding: str = "utf-8") -> str:
+def read_note(path: Path, encoding: str | None = None) -> str:
     """Return the untouched text of a file that is one document: every character counts."""
     with open_text(path, encoding, keep_bom=True) as file:
         text = file.read(MAX_DOCUMENT + 1)
     check_document_size(path, len(text))
-    _refuse_nuls(path, text)
+    _refuse_nuls(path, text, encoding)
     return text
 
 
-def _refuse_nuls(path: Path, text: str, line: int | None = None) -> None:
+def _refuse_nuls(path: Path, text: str, encoding: str | None, line: int | None = None) -> None:
     """UTF-16 without a byte order mark can be valid UTF-8, with a NUL between its letters."""
     if "\0" in text:
         problem = "the text has NUL characters, as UTF-16 does when it is read as something else."
-        fix = "Save it as UTF-8 without them, or set `encoding` to its own, such as utf-16-le."
+        fix = "Save it as UTF-8 without them."
+        if encoding:
+            fix = f"Set `encoding` to its own, such as utf-16-le, or save it as {encoding}."
         raise EncodingError(path, f"{problem} {fix}", line)
 
 

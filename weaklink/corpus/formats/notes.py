@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from weaklink.corpus.detection import Source
+from weaklink.corpus.formats.records import shown_id
 from weaklink.errors import InputError
 from weaklink.files.store import (
     atomic_folder,
@@ -46,7 +47,7 @@ def output_folder(path: Path) -> Iterator[Callable[[str, str], None]]:
         def add(name: str, text: str) -> None:
             too_long = any(len(part.encode()) > _LONGEST_NAME for part in name.split("/"))
             if too_long or _UNSAFE_NAME.search(name) or (scratch / name).exists():
-                problem = f"{name!r} cannot be a file of its own in this folder."
+                problem = f"the name {shown_id(name)} cannot be a file of its own in this folder."
                 raise InputError(path, f"{problem} Change that document's id, or the format.")
             (scratch / name).parent.mkdir(parents=True, exist_ok=True, mode=0o700)
             with open(scratch / name, "xb", opener=_open_private) as file:

@@ -25,6 +25,7 @@ _FLAGS = {
     **dict.fromkeys(("false", "no", "n", "f", "0"), False),
     **dict.fromkeys(("", "null", "na", "n/a", "nan", "none"), None),
 }
+_LONGEST_ID = 80
 _BREAKS = dict.fromkeys(map(ord, "\t\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029"), " ")
 
 
@@ -100,10 +101,21 @@ def one_line(text: str) -> str:
     return text.translate(_BREAKS)
 
 
+def shown_id(name: str) -> str:
+    """Return an id for a message, unless it may be a note's text, as when columns are shifted.
+
+    >>> shown_id("ward3/a"), shown_id("Has a fever")
+    ("'ward3/a'", '(11 characters that may be text, so not shown)')
+    """
+    if len(name) > _LONGEST_ID or len(name.split()) > 1:
+        return f"({len(name):,} characters that may be text, so not shown)"
+    return repr(name)
+
+
 def field(path: Path, value: str, separators: str = "") -> str:
     """Return an id or a type, unless it would run into the fields or lines around it."""
     if value != one_line(value) or any(separator in value for separator in separators):
-        problem = f"{value!r} has a character that this format uses as a separator."
+        problem = f"the id or type {shown_id(value)} holds one of this format's separators."
         raise InputError(path, f"{problem} Write JSON Lines, Parquet or BioC instead.")
     return value
 
