@@ -18,7 +18,7 @@ def placed(clinic, gold):
 def test_gold_for_another_text_is_refused_under_any_id(clinic):
     clinic.write("notes/ward/7.txt", "No fever.")
     gold = clinic.write("gold.pubtator", "7|t|A fever.\n7\t2\t7\tfever\tSign\tC02\n")
-    with pytest.raises(InputError, match="ward/7 is not the note's"):
+    with pytest.raises(InputError, match="'ward/7' is not the note's"):
         placed(clinic, gold)
 
 
@@ -102,3 +102,42 @@ def test_a_later_file_without_text_does_not_hide_an_earlier_ones(clinic):
     (project := Project(clinic)).sync_corpus()
     with pytest.raises(InputError, match="is not the note's"):
         gold_by_document(project, [first, second])
+
+
+def test_an_end_models_gold_counts_as_seen_once_it_is_trained(clinic):
+    gold = clinic.write("gold.csv", HEADER + "note-0,16,21,C02")
+    clinic.configure(more="end_models: {logreg: {gold: [gold.csv], epochs: 1}}")
+    assert weaklink.evaluate(gold, [FEVER], clinic).warnings == []
+    weaklink.train("logreg", clinic)
+    (warning,) = weaklink.evaluate(gold, [FEVER], clinic).warnings
+    assert "also trained" in warning
+
+
+def test_predictions_of_groups_that_the_gold_leaves_out_are_pointed_out(clinic):
+    rows = "note-2,17,22,C02,Disease\nnote-2,30,37,C09,Chemical"
+    gold = clinic.write("gold.csv", f"doc_id,start,end,cui,type\n{rows}")
+    found = [
+        Mention("note-2", ((17, 22),), "C02", 1, "T184"),
+        Mention("note-2", ((30, 37),), "C09", 1, "T121"),
+    ]
+    assert weaklink.evaluate(gold, found, clinic).warnings == []
+    (warning,) = weaklink.evaluate(gold, found, clinic, gold_types=["Disease"]).warnings
+    assert "1 of 2 predictions (CHEM)" in warning
+    assert "`--within DISO`" in warning
+    scores = weaklink.evaluate(gold, found, clinic, gold_types=["Disease"], within=["DISO"])
+    assert (scores.strict, scores.warnings) == ((1, 0, 0), [])
+
+
+@pytest.mark.parametrize("given", ["gold", "predictions", "cuis", "synonyms"])
+def test_a_file_that_has_no_encoding_setting_is_not_sent_to_one(clinic, given):
+    good = clinic.write("gold.csv", HEADER + "note-0,16,21,C02")
+    (bad := clinic.root / "bad.csv").write_bytes(good.read_text().encode("utf-16"))
+    with pytest.raises(InputError, match=r"bad\.csv: this is not UTF-8 text. Save it as UTF-8.$"):
+        weaklink.evaluate(**{"gold": good, "predictions": good, given: bad})
+
+
+def test_ids_that_may_be_text_are_not_quoted(clinic):
+    gold = clinic.write("gold.csv", HEADER + "Smith has HIV,16,21,C02")
+    with pytest.raises(InputError, match=r"not shown.*'note-0'") as caught:
+        weaklink.evaluate(gold, [FEVER])
+    assert "Smith" not in str(caught.value)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from weaklink.corpus.formats.records import shown_id
 from weaklink.corpus.offsets import cuts_a_word
 from weaklink.errors import ConfigError
 from weaklink.plurals import counted
@@ -36,7 +37,8 @@ def pair_ids(gold: Collection[str], predicted: Collection[str]) -> dict[str, str
         fits = [g for e in endings for g in whole.get(e, ())] + under_more.get(endings[-1], [])
         if len(fits) > 1 or taken.intersection(fits):
             problem = (
-                f"The id {name!r} does not pair with one gold document: several share its name."
+                f"The id {shown_id(name)} does not pair with one gold document: "
+                "several share its name."
             )
             raise ConfigError(f"{problem} Predict on the same folder that holds the gold.")
         if fits:

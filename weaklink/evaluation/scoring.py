@@ -6,6 +6,7 @@ from pathlib import Path
 
 from weaklink.corpus import Annotations, CorpusOptions, read_annotations
 from weaklink.corpus.detection import Paths, as_paths
+from weaklink.corpus.formats.records import shown_id
 from weaklink.errors import ConfigError, InputError
 from weaklink.evaluation import semantic_types
 from weaklink.evaluation.pairing import offset_warnings, pair_ids
@@ -81,13 +82,14 @@ def evaluate(
     if not any(total.tp + total.fn for total in totals.values()):
         problem = "no gold mention is left to score. Check that the gold has CUIs, and any filter."
         raise InputError(as_paths(gold)[0], problem)
+    wider = semantic_types.wider_than_gold(_whole(sides, 0), _whole(sides, 1))
     return Scores(
         strict=totals["strict"],
         relaxed=totals["relaxed"],
         document=totals["document"],
         protocol=protocol,
         documents=len(sides),
-        warnings=[*read.warnings, *warnings, *_zero_warnings(totals)],
+        warnings=[*read.warnings, *warnings, *_zero_warnings(totals), *wider],
         semantic_type=totals.get("semantic_type"),
         by_type=_breakdown(sides, spanned, fold) if by_type else {},
         intervals={
@@ -162,9 +164,7 @@ def _paired(
         found = Annotations("", mentions, {mention.doc_id: "" for mention in mentions})
     pairs = pair_ids(read.texts, found.texts)
     if found.texts and read.texts and not pairs:
-        examples = (
-            f"{next(iter(read.texts))[:80]!r} and theirs like {next(iter(found.texts))[:80]!r}"
-        )
+        examples = " and theirs like ".join(shown_id(next(iter(a.texts))) for a in (read, found))
         problem = f"the predictions share no document with this gold: its ids look like {examples}."
         raise InputError(as_paths(gold)[0], f"{problem} Predict on the gold's own documents.")
     renamed = ((mention, pairs.get(mention.doc_id, mention.doc_id)) for mention in found.mentions)
@@ -212,13 +212,14 @@ def _count(
     return counts
 
 
-def _breakdown(sides: _Sides, spanned: _Sides, fold: Fold) -> dict[str, dict[str, Counts]]:
-    def whole(documents: _Sides, side: int) -> Sequence[Mention]:
-        return [mention for both in documents for mention in both[side]]
+def _whole(documents: _Sides, side: int) -> Sequence[Mention]:
+    return [mention for both in documents for mention in both[side]]
 
+
+def _breakdown(sides: _Sides, spanned: _Sides, fold: Fold) -> dict[str, dict[str, Counts]]:
     parts = {
-        "strict": semantic_types.linking_by_type(whole(spanned, 0), whole(spanned, 1), fold),
-        "semantic_type": semantic_types.typing_by_type(whole(sides, 0), whole(sides, 1), fold),
+        "strict": semantic_types.linking_by_type(_whole(spanned, 0), _whole(spanned, 1), fold),
+        "semantic_type": semantic_types.typing_by_type(_whole(sides, 0), _whole(sides, 1), fold),
     }
     kinds = sorted({kind for part in parts.values() for kind in part})
     return {k: {name: part.get(k, Counts()) for name, part in parts.items()} for k in kinds}

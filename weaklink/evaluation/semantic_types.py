@@ -2,17 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from weaklink.errors import ConfigError
 from weaklink.evaluation.scores import Counts
-from weaklink.text.claims import Mention
-from weaklink.vocabulary.semantic_types import fold_st21pv
+from weaklink.plurals import counted
+from weaklink.text.claims import CUI_LESS, Mention
+from weaklink.vocabulary.semantic_types import SEMANTIC_TYPES, fold_st21pv
 
 #: Under this, `by_type` counts the mentions that have no type.
 NO_TYPE = "untyped"
 
 _TUIS = re.compile(r"T\d{3}(?:, ?T\d{3})*")
+#: A group is left out of the gold if under this share of its predictions have a gold concept.
+_LEFT_OUT_BELOW = 0.05
+#: Such predictions are pointed out from this share of all.
+_WORTH_A_WARNING = 0.1
 
 Fold = Callable[[str | None], list[str]]
 
@@ -80,6 +85,25 @@ def without_other_types(
         return any(each.lower() in lower for each in fold(kind))
 
     return [mention for mention in predicted if is_kept(mention.semantic_type)]
+
+
+def wider_than_gold(gold: Sequence[Mention], predicted: Sequence[Mention]) -> Iterator[str]:
+    """Warn if many predictions are of semantic groups that the gold plainly leaves out."""
+    concepts = {mention.cui for mention in gold} - {CUI_LESS}
+    given, known = Counter[str](), Counter[str]()
+    for mention in predicted:
+        if kind := SEMANTIC_TYPES.get(mention.semantic_type or ""):
+            given[kind.group] += 1
+            known[kind.group] += mention.cui in concepts
+    outside = sorted(group for group in given if known[group] < _LEFT_OUT_BELOW * given[group])
+    inside, count = sorted(given.keys() - outside), sum(given[group] for group in outside)
+    if inside and count >= _WORTH_A_WARNING * len(predicted):
+        within = " ".join(f"--within {group}" for group in inside)
+        yield (
+            f"The gold seems to leave out the semantic groups of {count:,} of "
+            f"{counted(len(predicted), 'prediction')} ({', '.join(outside)}), which count as wrong "
+            f"all the same. To score the rest alone, add `{within}`."
+        )
 
 
 def typed_spans(mentions: Sequence[Mention], fold: Fold) -> set[tuple[object, str]]:

@@ -11,12 +11,13 @@ from typing import Any
 from weaklink import evaluation
 from weaklink.corpus import CorpusOptions, read_annotations
 from weaklink.corpus.detection import Paths, as_paths, find_sources, main_format
-from weaklink.corpus.formats.records import Record, one_line
+from weaklink.corpus.formats.records import Record, one_line, shown_id
 from weaklink.corpus.offsets import OffsetCheck
 from weaklink.errors import ConfigError, InputError
 from weaklink.evaluation import Scores
 from weaklink.evaluation.pairing import pair_ids
 from weaklink.files.tables import read_rows
+from weaklink.files.text import no_encoding_setting
 from weaklink.plurals import counted
 from weaklink.project.project import Project, ProjectLike
 from weaklink.text.claims import Mention, bare_cui
@@ -69,10 +70,11 @@ def evaluate(
         options["protocol"] = options.get("protocol") or settings.protocol
         options["options"] = _reading_options(opened)
     same_as = vocabulary.merged_ids() if vocabulary else {}
-    if synonyms:
-        same_as |= _read_synonyms(Path(synonyms))
-    if isinstance(cuis, str | PathLike):
-        cuis = read_id_list(Path(cuis), "utf-8")
+    with no_encoding_setting():
+        if synonyms:
+            same_as |= _read_synonyms(Path(synonyms))
+        if isinstance(cuis, str | PathLike):
+            cuis = read_id_list(Path(cuis), "utf-8")
     if within:
         if not vocabulary:
             raise ConfigError("scoring within types needs a vocabulary. Pass --vocabulary.")
@@ -103,9 +105,17 @@ def _reading_options(project: Project) -> CorpusOptions:
     return CorpusOptions(encoding=project.config.corpus.encoding)
 
 
+def _as_trained(project: Project) -> Project:
+    """Return the project less the end models that have not been trained."""
+    models, trained = project.config.end_models, Project.open(project)
+    kept = {name: models[name] for name in models if project.model_folder(name).exists()}
+    trained.config = project.config.model_copy(update={"end_models": kept})
+    return trained
+
+
 def _trained_on(project: Project, golds: list[Path]) -> int:
     """Count the gold's documents whose labels the project's config lets something learn from."""
-    if not (used := [path for path in project.training_gold() if path.exists()]):
+    if not (used := [path for path in _as_trained(project).training_gold() if path.exists()]):
         return 0
     options = _reading_options(project)
 
@@ -144,8 +154,9 @@ class GoldFiles:
             if not (text := self.texts[gold_ids[doc.id]]):
                 check.add(Record(self.paths[0], None, doc, mentions[doc.id]))
             elif one_line(text).rstrip() != one_line(doc.text).rstrip():
-                problem = f"its text of document {doc.id} is not the note's, so no offset fits."
-                raise InputError(self.paths[0], f"{problem} Annotate the note's own text.")
+                problem = f"its text of document {shown_id(doc.id)} is not the note's"
+                fix = "Annotate the note's own text."
+                raise InputError(self.paths[0], f"{problem}, so no offset fits. {fix}")
         for warning in check.conclude():
             logger.warning("%s", warning)
         return mentions
