@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -78,6 +78,25 @@ def apply_graph(
     graph, shards = get_graph(), corpus.shards
     store.prune(shards)
     applied = Applied({name: LFRun() for name in graph.nodes}, {})
+    rounds = list(_rounds(graph))
+    total = len(corpus) * len(rounds)
+    with progress("Applying LFs, or finding their votes cached", total) as advance:
+        for ready in rounds:
+            nodes = [graph.nodes[name] for name in ready]
+            for node in nodes:
+                if isinstance(node.lf, Fitted):
+                    applied.states[node.name] = _fit(node, corpus, store, fitted)
+            keys = {node.name: node.key for node in nodes}
+            task = partial(_apply_to_shard, get_graph, corpus.folder, store, keys, applied.states)
+            for members, stamps in zip(shards.values(), pool.map(task, shards), strict=True):
+                for name, (stamp, ran) in stamps.items():
+                    applied.runs[name].add(stamp, ran)
+                advance(len(members))
+    return applied
+
+
+def _rounds(graph: Graph) -> Iterator[list[str]]:
+    """Yield the LFs that can run together, each round after that of its teachers."""
     done: set[str] = set()
     while len(done) < len(graph.nodes):
         ready: list[str] = []
@@ -88,17 +107,8 @@ def apply_graph(
                 and {*node.reads} <= {*done, *ready}
             ):
                 ready.append(node.name)
-                if isinstance(node.lf, Fitted):
-                    applied.states[node.name] = _fit(node, corpus, store, fitted)
-        keys = {name: graph.nodes[name].key for name in ready}
-        task = partial(_apply_to_shard, get_graph, corpus.folder, store, keys, applied.states)
-        with progress("Applying LFs, or finding their votes cached", len(corpus)) as advance:
-            for members, stamps in zip(shards.values(), pool.map(task, shards), strict=True):
-                for name, (stamp, ran) in stamps.items():
-                    applied.runs[name].add(stamp, ran)
-                advance(len(members))
+        yield ready
         done.update(ready)
-    return applied
 
 
 def apply_frozen(
