@@ -175,3 +175,36 @@ def test_a_damaged_config_is_read_or_refused_clearly(clinic):
         except WeaklinkError:
             refused += 1
     assert 0 < refused < 300
+
+
+def test_doctor_reads_the_first_note_and_checks_the_trained_models(clinic):
+    def faults():
+        return {f.subject: f.state for f in weaklink.doctor(clinic) if f.is_fault}
+
+    clinic.configure(more="end_models: {logreg: {epochs: 1}}")
+    weaklink.train("logreg", clinic)
+    assert faults() == {}
+    os.truncate(clinic.root / "output/models/logreg/model.json", 100)
+    (clinic.root / "notes/note-0.txt").write_bytes("fever".encode("utf-16"))
+    found = faults()
+    assert found.keys() == {"corpus", "model logreg"}
+    assert "`encoding`" in found["corpus"]
+    assert "model.json: the file is damaged" in found["model logreg"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_new_notes_may_have_another_encoding_than_the_corpus(clinic, encoding):
+    clinic.edit("weaklink.yaml", "corpus: notes", f"corpus: {{paths: notes, encoding: {encoding}}}")
+    new = clinic.write("new.csv", "id,text\n1,Ménière and fever\n")
+    with pytest.raises(WeaklinkError, match=r"new\.csv: .*utf-8.*`--encoding`"):
+        list(weaklink.annotate(new, "lf:exact_match", clinic))
+    clinic.command("predict", "new.csv", "--model=lf:exact_match", "--encoding=utf-8", "-oa.jsonl")
+    (fever,) = weaklink.read_annotations(clinic.root / "a.jsonl").mentions
+    assert fever.spans == ((12, 17),)
+
+
+def test_applying_lfs_in_several_rounds_is_announced_once(clinic, caplog):
+    clinic.configure("[exact_match, context]")
+    with caplog.at_level("INFO", "weaklink"):
+        weaklink.apply(clinic)
+    assert caplog.text.count("Applying LFs") == 1

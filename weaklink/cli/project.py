@@ -45,7 +45,7 @@ def lookup(
 
 
 def doctor(config: OptionalConfig = None) -> None:
-    """Show what is installed, and what each of the project's LFs lacks."""
+    """Show what is installed, and check the project's inputs, LFs and trained models."""
     findings = weaklink.doctor(present(config))
     rows = [["FAULT" if f.is_fault else "", f.subject, f.state] for f in findings]
     print_table(["", "", ""], rows)

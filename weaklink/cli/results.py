@@ -59,6 +59,9 @@ def predict(
         str, typer.Option(help="label-model, majority-vote, union, lf:NAME or a trained end model.")
     ] = "label-model",
     format: Format = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="Of these notes. By default, the corpus's.")
+    ] = None,
     level: LevelOption = Level.mention,
     rejected: Rejected = False,
     config: Config = DEFAULT_CONFIG,
@@ -72,6 +75,7 @@ def predict(
         output,
         config,
         format=format,
+        encoding=encoding,
         level=level.value,
         rejected=rejected,
         workers=workers,

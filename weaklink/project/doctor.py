@@ -1,10 +1,14 @@
-"""`doctor`: what is installed, and what a project's inputs and LFs lack."""
+"""`doctor`: what is installed, and what a project's inputs, LFs and stored models lack."""
 
 import platform
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+from weaklink.corpus import read_corpus
+from weaklink.end_models.model import RECORD
+from weaklink.end_models.stored import read_record
 from weaklink.errors import WeaklinkError
 from weaklink.plurals import counted
 from weaklink.project.project import Project, ProjectLike
@@ -45,12 +49,27 @@ def _project(project: ProjectLike) -> Iterator[Finding]:
     try:
         project = Project.open(project)
         yield Finding("config", str(project.path))
-        for path in project.config.corpus.paths:
-            missing = not path.exists()
-            yield Finding("corpus", f"{path} is missing" if missing else str(path), missing)
+        yield from (_corpus(project, path) for path in project.config.corpus.paths)
+        yield from map(_end_model, sorted((project.output / "models").glob("[!.]*/")))
         yield Finding("vocabulary", counted(len(project.vocabulary), "concept"))
         for name, node in project.graph.nodes.items():
             lacks = node.lf.missing()
             yield Finding(f"LF {name}", "; ".join(lacks) or "ready", bool(lacks))
     except WeaklinkError as error:
         yield Finding("project", str(error), True)
+
+
+def _corpus(project: Project, path: Path) -> Finding:
+    try:
+        next(read_corpus(path, project.config.corpus))
+    except WeaklinkError as error:
+        return Finding("corpus", str(error), True)
+    return Finding("corpus", str(path))
+
+
+def _end_model(folder: Path) -> Finding:
+    try:
+        read_record(folder, RECORD)
+    except WeaklinkError as error:
+        return Finding(f"model {folder.name}", str(error), True)
+    return Finding(f"model {folder.name}", "intact")

@@ -16,6 +16,7 @@ from weaklink.corpus.shards import batches
 from weaklink.errors import ConfigError, InputError
 from weaklink.files.remote import delivered, fetched, local_form
 from weaklink.files.tables import read_rows
+from weaklink.files.text import EncodingError
 from weaklink.parallel import Pool
 from weaklink.progress import progress
 from weaklink.project.config import CONFIG_NAME
@@ -40,6 +41,7 @@ def annotate(
     model: str = "label-model",
     project: ProjectLike = CONFIG_NAME,
     *,
+    encoding: str | None = None,
     level: Level = "mention",
     rejected: bool = False,
     workers: int = 1,
@@ -53,6 +55,8 @@ def annotate(
         Paths or fsspec URLs of notes in any corpus format, or `Document`s.
     model
         `label-model`, `majority-vote`, `union`, `lf:NAME`, or a trained end model.
+    encoding
+        Of the notes' files. By default, the corpus's.
     level
         With `document`, a mention for each CUI and clinical context, without a span.
     rejected
@@ -65,7 +69,7 @@ def annotate(
     for note in predictor.notes:
         logger.warning("%s", note)
     pool = open_workers(project, workers, scheduler, stored_records(project, model, predictor))
-    return _annotate(project, _documents(notes, project), model, level, rejected, pool)
+    return _annotate(project, _documents(notes, project, encoding), model, level, rejected, pool)
 
 
 def _annotate(
@@ -121,8 +125,10 @@ def _shaped(
     return reshape(mentions, "covering" if rejected and form == "composite" else form)
 
 
-def _documents(notes: Notes, project: Project) -> Iterator[Document]:
+def _documents(notes: Notes, project: Project, encoding: str | None) -> Iterator[Document]:
     options = project.config.corpus.for_other_notes
+    if encoding:
+        options = options.model_copy(update={"encoding": encoding})
     items = iter([notes] if isinstance(notes, str | PathLike | Document) else notes)
     for first in items:
         if isinstance(first, Document):
@@ -133,7 +139,11 @@ def _documents(notes: Notes, project: Project) -> Iterator[Document]:
                 paths = [
                     copies.enter_context(fetched(path)) for path in map(_a_path, (first, *items))
                 ]
-                yield from read_corpus(paths, options)
+                try:
+                    yield from read_corpus(paths, options)
+                except EncodingError as error:
+                    fix = "For these notes, `--encoding` sets it; by default it is the corpus's."
+                    raise EncodingError(error.path, f"{error.problem} {fix}", error.line) from None
 
 
 def _a_path(notes: Any) -> str | PathLike[str]:
@@ -153,6 +163,7 @@ def predict(
     project: ProjectLike = CONFIG_NAME,
     *,
     format: str | None = None,
+    encoding: str | None = None,
     level: Level = "mention",
     rejected: bool = False,
     workers: int = 1,
@@ -169,7 +180,14 @@ def predict(
         protect_inputs(local_form(output), project, named)
     _check_output(local_form(output), format, rejected)
     found = annotate(
-        notes, model, project, level=level, rejected=rejected, workers=workers, scheduler=scheduler
+        notes,
+        model,
+        project,
+        encoding=encoding,
+        level=level,
+        rejected=rejected,
+        workers=workers,
+        scheduler=scheduler,
     )
     with delivered(output) as path:
         written = write_mentions(path, found, format, project.vocabulary.name)
