@@ -43,6 +43,25 @@ def assessed(marked):
         ("No [fever]\n\n[Cough]", "yn"),
         ("He was not found to have an [aneurysm].", "y"),
         ("[Cough], but [rales] were not noted.", "ny"),
+        ("ROS: (-) [fever], (+) [cough].", "yn"),
+        ("(+) [cough] (−) [fever], [chills] (+) [rash]", "nyyn"),
+        ("[Fever] (-) [cough] (+) [rash] (-)", "yny"),
+        ("[Fever]: (-), [cough]: (+)", "yn"),
+        ("ER (-) [breast cancer]", "n"),
+        ("(-)-[Nicotine] caused [tremor].", "nn"),
+        ("( ) [fever]", "n"),
+        ("No [fever], has [cough].", "yn"),
+        ("Denies [nausea], [vomiting], feels [dizzy].", "yyn"),
+        ("No [fever], has no [cough].", "yy"),
+        ("[Gout], too, was excluded.", "y"),
+        ("Not taking [lisinopril] for [hypertension].", "yn"),
+        ("She is not on any [inhalers] for her [asthma].", "yn"),
+        ("Not taking [aspirin], negative for [fever].", "yy"),
+        ("No evidence for [pneumonia].", "y"),
+        ("No [fever] for a week or [chills].", "yy"),
+        ("She [did not have] [fever] or [cough].", "nyy"),
+        ("[No evidence of disease] or [fever].", "ny"),
+        ("[Lack of appetite], [nausea].", "nn"),
     ],
 )
 def test_negation(marked, expected):
@@ -74,6 +93,16 @@ def test_uncertainty(marked, expected):
         ("Brought in by her mother for [fever].", "patient"),
         ("Seen with his wife for [fever].", "patient"),
         ("Family history: gout.\nExam: [rash]", "patient"),
+        ("Her mother has diabetes and she has [asthma].", "patient"),
+        ("Her mother has diabetes and has [asthma].", "family_member"),
+        ("His mother has described congested sounds with [cough].", "patient"),
+        ("Based on the sister-in-law's report, the patient had a [stroke]", "patient"),
+        ("Patient and daughter also deny [weight loss]", "patient"),
+        ("It was described by her parents as a [birthmark].", "patient"),
+        ("According to his mother and older sister, [fever] began today.", "patient"),
+        ("She lives with her father who has [dementia].", "family_member"),
+        ("Born to a mother with [hepatitis B].", "family_member"),
+        ("A man with family history of [gout].", "family_member"),
     ],
 )
 def test_subject(marked, subject):
@@ -101,6 +130,29 @@ def test_any_span_of_any_text_is_assessed_whatever_the_order(text, data):
     found = assess(Document("note", text), spans)
     assert all(None not in attributes[:3] for attributes in found)
     assert assess(Document("note", text), spans[::-1]) == found[::-1]
+
+
+PIECES = (
+    "no|not|did not have|without|w/o|versus|mother|by|her|pain|gout|aura|,|.|has|(-)|(+)|for|taking"
+).split("|")
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), min_size=4).map(" ".join), st.data())
+def test_a_rejected_candidate_changes_no_other_context(text, data):
+    doc = Document("note", text)
+    cuts = st.lists(st.integers(0, len(text)), max_size=4, unique=True).map(sorted)
+    fragments = cuts.map(lambda at: tuple(zip(at[::2], at[1::2], strict=False)))
+    mentions, rejected = (data.draw(st.lists(fragments, max_size=4)) for _ in range(2))
+    flags = [True] * len(mentions) + [False] * len(rejected)
+    # Each candidate reads as it would if it alone were accepted beside the mentions.
+    alone = [assess(doc, [*mentions, candidate])[-1] for candidate in rejected]
+    assert assess(doc, mentions + rejected, flags) == assess(doc, mentions) + alone
+
+
+def test_only_an_accepted_name_keeps_its_trigger_to_itself():
+    doc, spans = Document("note", "Seen today without fever, cough."), [((5, 24),), ((26, 31),)]
+    assert [assess(doc, spans, [own, True])[1].negated for own in (True, False)] == [False, True]
 
 
 def test_negation_f1_on_the_ctakes_notes(data):

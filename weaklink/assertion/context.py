@@ -3,12 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain, repeat
-from operator import itemgetter
+from itertools import chain, compress, repeat
 
 import numpy as np
 from numba import njit
 
+from weaklink.assertion.marking import mark_tokens
 from weaklink.assertion.triggers import (
     AFTER,
     BEFORE,
@@ -18,37 +18,42 @@ from weaklink.assertion.triggers import (
     NEXT,
     OTHER,
     PREVIOUS,
+    PURPOSE,
+    ROLE,
+    STATEMENT,
+    TREATMENT,
     UNCERTAIN,
-    load_triggers,
 )
 from weaklink.text.claims import NOT_ASSESSED, Attributes, Fragments
 from weaklink.text.document import Document
-from weaklink.text.tokens import PUNCTUATION, WORD
 
 #: How many tokens a trigger reaches. A review of systems denies long lists; a hedge is local.
 _REACH_AFTER, _REACH_OF_A_HEDGE, _REACH_BEFORE = 60, 8, 5
 
 
-def assess(doc: Document, spans: Sequence[Fragments]) -> list[Attributes]:
+def assess(
+    doc: Document, spans: Sequence[Fragments], accepted: Sequence[bool] | None = None
+) -> list[Attributes]:
     """Return the negation, uncertainty, subject and section of each mention in a document.
+
+    `accepted` tells the mentions from the rejected candidates, which are assessed too but change
+    nothing for any other span. Without it, all are mentions.
 
     >>> doc = Document("note", "Denies chest pain but has a cough.")
     >>> [found.negated for found in assess(doc, [((7, 17),), ((28, 33),), ()])]
     [True, False, None]
     """
     if not all(spans):
-        assessed = iter(assess(doc, [fragments for fragments in spans if fragments]))
+        flags = accepted and [*compress(accepted, spans)]
+        assessed = iter(assess(doc, [*filter(None, spans)], flags))
         return [next(assessed) if fragments else NOT_ASSESSED for fragments in spans]
     if not spans:
         return []
-    # What stands in the gap of "abdomen is not tender" counts, so the last fragment is assessed.
-    lasts = map(itemgetter(-1), spans)
-    earlier = [part for fragments in spans if len(fragments) > 1 for part in fragments[:-1]]
-    offsets = np.fromiter(chain(*lasts, *earlier), np.int64, 2 * (len(spans) + len(earlier)))
-    index, effects = load_triggers()
-    tokens, hashes = doc.token_arrays[:3], doc.token_arrays.hashes
-    sentences = np.array(doc.sentence_starts)
-    found = _find(offsets, len(spans), *tokens, sentences, *index.find(hashes), effects).tolist()
+    counts = np.fromiter(map(len, spans), np.int64, len(spans))
+    offsets = np.fromiter(chain.from_iterable(chain.from_iterable(spans)), np.int64)
+    are_names = np.ones(len(spans), np.bool_) if accepted is None else np.array(accepted, np.bool_)
+    marks, opens_sentence = mark_tokens(doc)
+    found = _find(offsets, counts, are_names, *doc.token_arrays[:2], marks, opens_sentence).tolist()
     starts, names = zip(*doc.sections, strict=True)
     if len(names) == 1:
         return [*map(_attributes, found, repeat(names[0]))]
@@ -66,87 +71,65 @@ def _attributes(bits: int, section: str | None) -> Attributes:
 @njit(cache=True)
 def _find(
     offsets: np.ndarray,
-    mentions: int,
+    counts: np.ndarray,
+    accepted: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
-    kinds: np.ndarray,
-    sentence_starts: np.ndarray,
-    firsts: np.ndarray,
-    stops: np.ndarray,
-    phrases: np.ndarray,
-    effects: np.ndarray,
+    marks: np.ndarray,
+    opens_sentence: np.ndarray,
 ) -> np.ndarray:
     """Return the bits that hold for each mention.
 
-    `offsets` has the start and end of each mention's last fragment, and then of all the others.
+    `offsets` has the start and end of each fragment, and `counts` how many each mention has.
     """
-    size = len(starts)
-    mention_firsts = np.searchsorted(ends, offsets[0::2], side="right")
-    mention_stops = np.searchsorted(starts, offsets[1::2])
-    opens_sentence = np.zeros(size + 1, np.bool_)
-    opens_sentence[np.searchsorted(starts, sentence_starts)] = True
-    opens_sentence[size] = True
+    firsts = np.searchsorted(ends, offsets[0::2], side="right")
+    stops = np.searchsorted(starts, offsets[1::2])
+    owners = np.repeat(np.arange(len(counts)), counts)
 
     # The "without" of "migraine without aura, gout" reaches no further than its own mention.
-    limits = np.full(size, size)
-    for fragment, stop in enumerate(mention_stops):
-        edge = fragment < mentions  # of "no fever", if that is a name, "no" still reaches on
-        for token in range(mention_firsts[fragment] + edge, stop - edge):
-            limits[token] = min(limits[token], stop)
+    limits = np.full(len(starts), len(starts))
+    for fragment, owner in enumerate(owners):
+        first, stop = firsts[fragment], stops[fragment]
+        if accepted[owner] and stop - first > 2 and not (marks[first:stop, ROLE] & STATEMENT).any():
+            for token in range(first + 1, stop - 1):  # the "no" of "no fever" still reaches on
+                limits[token] = min(limits[token], stop)
 
-    marks = _mark(kinds, opens_sentence, firsts, stops, phrases, effects)
-    found = np.empty(mentions, np.int64)
-    for mention in range(mentions):
-        found[mention] = _from_left(mention_firsts[mention], marks, opens_sentence, limits)
-        found[mention] |= _from_right(mention_stops[mention], marks, opens_sentence)
+    # What stands in the gap of "abdomen is not tender" counts, so the last fragment is assessed.
+    found = np.empty(len(counts), np.int64)
+    held_by = np.full(len(starts), -1)
+    for fragment, owner in enumerate(owners):
+        first, stop = firsts[fragment], stops[fragment]
+        if fragment + 1 < len(owners) and owners[fragment + 1] == owner:
+            held_by[first:stop] = owner
+        else:
+            found[owner] = _from_left(first, marks, opens_sentence, limits, held_by, owner)
+            found[owner] |= _from_right(stop, marks, opens_sentence)
     return found
 
 
 @njit(cache=True)
-def _mark(
-    kinds: np.ndarray,
-    opens_sentence: np.ndarray,
-    firsts: np.ndarray,
-    stops: np.ndarray,
-    phrases: np.ndarray,
-    effects: np.ndarray,
-) -> np.ndarray:
-    """Put the effects of the longest triggers on the tokens at their edges; shape (tokens, 5)."""
-    marks = np.zeros((len(kinds), effects.shape[1]), np.uint8)
-    chosen = np.full(len(kinds), -1)
-    for match in np.argsort(firsts - stops, kind="mergesort"):
-        first, last, effect = firsts[match], stops[match] - 1, effects[phrases[match]]
-        is_answer = kinds[first] == PUNCTUATION and first < last  # "Fever:" may end a line
-        broken = opens_sentence[first + 1 + is_answer : last + 1].any()
-        if broken or chosen[first : last + 1].max() >= 0:
-            continue
-        chosen[first : last + 1] = match
-        marks[last, AFTER], marks[last, NEXT] = effect[AFTER], effect[NEXT]
-        marks[first, BEFORE], marks[first, ENDS] = effect[BEFORE], effect[ENDS]
-        # "Fever: no." answers what stands before it, and "Lungs: no rales" does not.
-        goes_on = not opens_sentence[last + 1] and kinds[last + 1] == WORD
-        if not (goes_on and effect[AFTER]):
-            marks[first, PREVIOUS] = effect[PREVIOUS]
-            if effect[PREVIOUS] and kinds[first] == PUNCTUATION:
-                marks[last, AFTER] = 0
-    return marks
-
-
-@njit(cache=True)
 def _from_left(
-    first: int, marks: np.ndarray, opens_sentence: np.ndarray, limits: np.ndarray
+    first: int,
+    marks: np.ndarray,
+    opens_sentence: np.ndarray,
+    limits: np.ndarray,
+    held_by: np.ndarray,
+    mention: int,
 ) -> int:
-    found = ended = 0
+    found = ended = passed = 0
     for token in range(first - 1, max(first - _REACH_AFTER, 0) - 1, -1):
         if opens_sentence[token + 1]:
             break
         if first - token > _REACH_OF_A_HEDGE:
             ended |= UNCERTAIN
-        if first < limits[token]:
+        if first < limits[token] and held_by[token] != mention:
             found |= marks[token, AFTER] & ~ended
         if token == first - 1:
             found |= marks[token, NEXT]
         ended |= marks[token, ENDS]
+        if passed & PURPOSE and marks[token, ROLE] & TREATMENT:
+            ended |= NEGATED
+        passed |= marks[token, ROLE]
     return found
 
 

@@ -124,7 +124,8 @@ class SentenceClassifier(EndModel):
                     found.append((column, probability))
                     places.append(place)
         best: dict[tuple[int, Attributes], float] = {}
-        for (column, probability), context in zip(found, assess(doc, places), strict=True):
+        contexts = assess(doc, places, [chance >= self.settings.threshold for _, chance in found])
+        for (column, probability), context in zip(found, contexts, strict=True):
             key = column, context._replace(section=None)
             best[key] = max(probability, best.get(key, 0))
         return [

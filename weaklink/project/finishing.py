@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+import pyarrow as pa
+
 from weaklink.assertion import assess
 from weaklink.corpus import detect_format, prefers_fragments
+from weaklink.label_model.labels import to_mentions
 from weaklink.project.config import Config
 from weaklink.text.claims import (
     CUI_LESS,
@@ -19,12 +22,30 @@ from weaklink.text.document import Document
 from weaklink.vocabulary.vocabulary import Vocabulary
 
 
-def describe(doc: Document, mentions: Sequence[Mention], vocabulary: Vocabulary) -> list[Mention]:
-    """Fill in each mention's semantic type, and by rule the attributes that no LF assessed."""
+def describe_labels(
+    docs: Sequence[Document], labels: pa.Table, vocabulary: Vocabulary
+) -> list[list[Mention]]:
+    """Return each document's rows of a table of labels, accepted or not, as described mentions."""
+    accepted: dict[str, list[bool]] = {doc.id: [] for doc in docs}
+    for doc_id, flag in zip(
+        *labels.select(["doc_id", "accepted"]).to_pydict().values(), strict=True
+    ):
+        accepted[doc_id].append(flag)
+    pairs = zip(docs, to_mentions(labels, [doc.id for doc in docs]), strict=True)
+    return [describe(doc, mentions, vocabulary, accepted[doc.id]) for doc, mentions in pairs]
+
+
+def describe(
+    doc: Document,
+    mentions: Sequence[Mention],
+    vocabulary: Vocabulary,
+    accepted: Sequence[bool] | None = None,
+) -> list[Mention]:
+    """Fill in each mention's semantic type, and by rule the attributes that it still lacks."""
     if not mentions:
         return []
     doc_ids, spans, cuis, probabilities, kinds, given = zip(*mentions, strict=True)
-    attributes, types = assess(doc, spans), [*map(vocabulary.semantic_type, cuis)]
+    attributes, types = assess(doc, spans, accepted), [*map(vocabulary.semantic_type, cuis)]
     if given.count(NOT_ASSESSED) < len(given):
         attributes = [*map(_filled_in, given, attributes)]
     if any(kinds):

@@ -36,7 +36,7 @@ from weaklink.progress import progress
 from weaklink.project.answers import read_answers
 from weaklink.project.applying import StoredVotes, apply_with
 from weaklink.project.config import CONFIG_NAME
-from weaklink.project.finishing import describe
+from weaklink.project.finishing import describe_labels
 from weaklink.project.fit import (
     ACCURACIES,
     LABELS,
@@ -193,8 +193,7 @@ def _label_shard(project: Project, folder: Path, shard: str) -> tuple[pa.Table, 
         project.vote_store.votes([v.name for v in model.voters], shard, doc_ids)
     )
     labels = model.label(evidence)
-    pairs = zip(docs, label_table.to_mentions(labels, doc_ids), strict=True)
-    described = [m for doc, mentions in pairs for m in describe(doc, mentions, project.vocabulary)]
+    described = [m for own in describe_labels(docs, labels, project.vocabulary) for m in own]
     columns = {name: labels[name] for name in labels.column_names}
     columns["semantic_type"] = [mention.semantic_type for mention in described]
     for at, name in enumerate(Attributes._fields):

@@ -12,6 +12,7 @@ from weaklink.label_model.evidence import Voter
 from weaklink.label_model.labels import to_mentions
 from weaklink.labeling.function import Fitted
 from weaklink.labeling.graph import Graph, States
+from weaklink.project.finishing import describe_labels
 from weaklink.project.fit import RECORD, Fit
 from weaklink.project.project import Project
 from weaklink.project.trained import is_end_model, open_trained
@@ -29,7 +30,10 @@ class Predictor(Protocol):
         """What a reader of its results should know, such as that gold labels were used."""
 
     def predict(self, docs: Sequence[Document], *, rejected: bool = False) -> list[list[Mention]]:
-        """Return each document's accepted mentions, and the other candidates if `rejected`."""
+        """Return each document's accepted mentions, and the other candidates if `rejected`.
+
+        With `rejected`, all come with their context, which depends on which of them are accepted.
+        """
 
 
 class CombinedLFs:
@@ -43,8 +47,9 @@ class CombinedLFs:
     def predict(self, docs: Sequence[Document], *, rejected: bool = False) -> list[list[Mention]]:
         """Run the LFs and combine their votes."""
         labels = self.combiner.label(self.graph.votes(docs, self.states))
-        kept = labels if rejected else labels.filter(pc.field("accepted"))
-        return to_mentions(kept, [doc.id for doc in docs])
+        if rejected:
+            return describe_labels(docs, labels, self.graph.vocabulary)
+        return to_mentions(labels.filter(pc.field("accepted")), [doc.id for doc in docs])
 
 
 class SingleLF:

@@ -106,7 +106,8 @@ class Linker(EndModel):
 
     def _predict(self, doc: Document, least: float) -> list[Mention]:
         found = self._reader.read(doc, least)
-        contexts = assess(doc, [spans for spans, _ in found])
+        accepted = [probability >= self.settings.threshold for probability in found.values()]
+        contexts = assess(doc, [spans for spans, _ in found], accepted)
         return [
             Mention(
                 doc.id,
