@@ -102,7 +102,7 @@ def _find(
         if fragment + 1 < len(owners) and owners[fragment + 1] == owner:
             held_by[first:stop] = owner
         else:
-            found[owner] = _from_left(first, marks, opens_sentence, limits, held_by, owner)
+            found[owner] = _from_left(first, marks, opens_sentence, limits, held_by, int(owner))
             found[owner] |= _from_right(stop, marks, opens_sentence)
     return found
 
