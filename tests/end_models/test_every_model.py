@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import weaklink
@@ -27,6 +28,24 @@ def test_learns_a_name_that_no_note_has(model):
 
 def test_knows_a_name_in_another_form(model):
     assert [mention.cui for mention in model.predict("She has cancers of the breast.")] == ["C07"]
+
+
+@pytest.mark.parametrize("given", [None, {"a": "fever"}, pd.DataFrame({"text": ["fever"]})])
+def test_a_table_of_notes_is_not_read_as_its_keys(model, given):
+    with pytest.raises(ConfigError, match="takes texts or Documents"):
+        model.predict(given)
+
+
+def test_one_stray_label_does_not_make_a_name(kind, shared_project):
+    def note(at):
+        doc = Document(str(at), "She has fever. Left in good condition.")
+        stray = [Mention(doc.id, ((23, 37),), "C12", 0.5)] * (at == 0)
+        return doc, [Mention(doc.id, ((8, 13),), "C01"), *stray]
+
+    small = {"width": 8, "depth": 1} if kind == "linker" else {}
+    model = weaklink.end_model(kind, epochs=2, held_out=0, **small)
+    model.fit(map(note, range(6)), weaklink.Project(shared_project).vocabulary)
+    assert [m.cui for m in model.predict("She has fever. She has good condition.")] == ["C01"]
 
 
 def test_tells_denied_from_present(model):
@@ -176,8 +195,6 @@ def test_embeddings(model, kind, shared_project, tmp_path):
         with pytest.raises(ConfigError, match="learns no embeddings"):
             weaklink.embeddings(kind, shared_project)
         return
-    import pandas as pd
-
     learned = weaklink.embeddings(kind, shared_project, output=tmp_path / "vectors.parquet")
     assert next(iter(learned.neighbours("Fever"))) == "pyrexia"
     table = pd.read_parquet(tmp_path / "vectors.parquet").set_index("key")
@@ -195,7 +212,7 @@ import sys, spacy
 for kind in ("mlp", "linker"):
     nlp = spacy.blank("en")
     nlp.add_pipe("weaklink", config={"model": f"{sys.argv[1]}/output/models/{kind}"})
-    doc = nlp("He denies chest pain.")
+    doc = nlp("He denies chest pain. She has fever.")
     spans = [(s.text, s.kb_id_, s.label_) for s in doc.spans["weaklink"]]
     print(list(doc.cats), spans, doc._.weaklink[0].attributes.negated)
 print({"tensorflow", "snorkel", "labeling_functions"} & set(sys.modules))
@@ -204,7 +221,7 @@ print({"tensorflow", "snorkel", "labeling_functions"} & set(sys.modules))
         [sys.executable, "-c", script, shared_project], capture_output=True, text=True
     )
     assert done.stdout.splitlines() == [
-        "['C03'] [] True",
-        "['C03'] [('chest pain', 'C03', 'T184')] True",
+        "['C01'] [] True",
+        "['C01'] [('chest pain', 'C03', 'T184'), ('fever', 'C01', 'T184')] True",
         "set()",
     ], done.stderr

@@ -48,10 +48,9 @@ def test_run_trains_and_scores_the_end_models(project):
 
 def test_an_unchanged_model_is_not_trained_again(project, caplog):
     first = weaklink.train("logreg", project)
-    stamp = (project / "output/models/logreg/model.json").stat().st_mtime_ns
     edit(project / "weaklink.yaml", "logreg: {", "logreg: {threshold: 0.9, ")
     again = weaklink.train("logreg", project)
-    assert (project / "output/models/logreg/model.json").stat().st_mtime_ns == stamp
+    assert weaklink.load_model(project / "output/models/logreg").settings.threshold == 0.9
     assert (again.record, again.settings.threshold) == (first.record, 0.9)
     assert {"time", "versions", "config", "corpus", "vocabulary"} <= set(again.record)
     assert "out of date" not in warnings_of_predicting(project, caplog)
@@ -153,6 +152,11 @@ def test_a_slip_in_a_sweep_is_blamed_on_its_trial(project, setting):
     with pytest.raises(ConfigError, match=r"^the trial model=mlp, .*colour=red .* no setting") as e:
         weaklink.sweep({setting: ["red"]}, ["mlp"], project)
     assert "weaklink.yaml" not in str(e.value)
+
+
+def test_a_sweep_refuses_a_setting_that_none_of_its_models_has(project):
+    with pytest.raises(ConfigError, match="stands for an end model"):
+        weaklink.sweep({"end_models.*.concepts": [1, 2]}, ["label-model"], project)
 
 
 def test_a_sweep_scores_on_gold_that_has_no_text(project):

@@ -109,7 +109,7 @@ def test_the_vocabulary_is_found_by_hash_or_asked_for(saved, shared_project, tmp
     monkeypatch.setenv("WEAKLINK_CACHE", str(tmp_path))
     terms = shared_project / "terms.csv"
     for wrong in (None, Vocabulary.load(terms, types="drugs")):
-        with pytest.raises(InputError, match="needs the vocabulary that it was trained with"):
+        with pytest.raises(InputError, match=r"vocabulary .* terms\.csv, types=.*disorders"):
             weaklink.load_model(saved, wrong)
     linker = weaklink.load_model(saved, Project(shared_project).vocabulary)
     assert links(linker, "She has fever.") == [("fever", "C01")]

@@ -1,7 +1,6 @@
 """What `logreg`, `mlp` and `cnn` share: from a sentence to any of the commonest CUIs."""
 
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -19,6 +18,7 @@ from weaklink.end_models.network import divergence
 from weaklink.end_models.settings import ClassifierSettings
 from weaklink.end_models.stored import Arrays
 from weaklink.end_models.terms import SENSE, WORDING, Glossary, Terms
+from weaklink.end_models.wordings import Pair, passed_over, shares_of
 from weaklink.text.claims import Attributes, Fragments, Mention
 from weaklink.text.document import Document
 from weaklink.vocabulary.vocabulary import Vocabulary
@@ -28,7 +28,8 @@ _MADE_UP_A_CONCEPT = 25
 _LEAST_AN_EPOCH = 5_000  # sentences; a small corpus is repeated
 _SCORED_AT_ONCE = 512
 _HIDDEN_WORDINGS = 0.2
-_UNCOVERED, _SHARE_UNCOVERED = 10_000, 0.2  # other concepts, whose names must predict nothing
+_MOST_PIECES = 100  # to judge the wordings by: about 15 million words
+_UNCOVERED = 10_000  # other concepts, whose names must predict nothing
 
 
 class Optimiser(Protocol):
@@ -71,10 +72,12 @@ class SentenceClassifier(EndModel):
         others = set(best_known(vocabulary, _UNCOVERED * settings.names)) - set(self.cuis)
         names = names_of(vocabulary, self.cuis if settings.names else ())
         uncovered = names_of(vocabulary, others)
-        used = [pair for pair, _ in data.wordings.most_common()]
-        known = [*used, *names, *uncovered] if settings.phrases else []
-        senses = [self._columns.get(cui, len(self.cuis)) for _, cui in known]
-        self._glossary = Glossary.of([text for text, _ in known], senses)
+        known = [*(pair for pair, _ in data.wordings.most_common()), *names, *uncovered]
+        texts, pieces = [text for text, _ in (*wordings, *names)], data.pieces(_MOST_PIECES)
+        junk = passed_over(texts, self._glossary_of(known), self.cuis, pieces)
+        wordings = {pair: n for pair, n in wordings.items() if pair[0] not in junk}
+        names, known = ([pair for pair in own if pair[0] not in junk] for own in (names, known))
+        self._glossary = self._glossary_of(known if settings.phrases else [])
         covered = [*wordings, *names]
         own = self._glossary.terms(Sentences.of_texts([text for text, _ in covered]))
         self._cues = Cues.learn(own, np.array([self._columns[cui] for _, cui in covered], int))
@@ -84,9 +87,14 @@ class SentenceClassifier(EndModel):
             settings.hash_bits,
             settings.features,
         )
-        shares = _shares(wordings, in_prose(names), in_prose(uncovered)) if settings.names else {}
+        shares = shares_of(wordings, in_prose(names), in_prose(uncovered)) if settings.names else {}
         lesson = _Lesson(self, data, shares)
         return {self.kind: run_epochs(f"Training {self.kind}", lesson, settings, workspace / "run")}
+
+    def _glossary_of(self, pairs: Sequence[Pair]) -> Glossary:
+        """Index wordings. The concepts that are not covered share one sense."""
+        senses = [self._columns.get(cui, len(self.cuis)) for _, cui in pairs]
+        return Glossary.of([text for text, _ in pairs], senses)
 
     def _read(self, examples: Sequence[Example], rng: np.random.Generator | None = None) -> Terms:
         """Return the sentences' terms. With `rng`, some show only their sense, as new ones will."""
@@ -161,27 +169,6 @@ class SentenceClassifier(EndModel):
     @abstractmethod
     def _logits(self, sentences: Terms) -> np.ndarray:
         """Return the log-odds of each concept; shape (sentences, concepts)."""
-
-
-Pair = tuple[str, str]
-
-
-def _shares(
-    wordings: Mapping[Pair, int], names: Sequence[Pair], uncovered: Sequence[Pair]
-) -> dict[Pair, float]:
-    """Say how often each (text, CUI) goes into a made-up sentence.
-
-    Rare concepts get nearly as many as common ones, and short or much used texts the most.
-    """
-    weights: dict[Pair, float] = {pair: len(pair[0].split()) ** -2 for pair in names}
-    weights |= {pair: 1 + n**0.5 for pair, n in wordings.items() if not pair[0].isupper()}
-    totals: defaultdict[str, float] = defaultdict(float)
-    for (_, cui), weight in weights.items():
-        totals[cui] += weight
-    shares = {pair: weight / totals[pair[1]] ** 0.5 for pair, weight in weights.items()}
-    others = {pair: len(pair[0].split()) ** -2 for pair in uncovered}
-    scale = _SHARE_UNCOVERED * sum(shares.values()) / (sum(others.values()) or 1)
-    return shares | {pair: weight * scale for pair, weight in others.items() if scale}
 
 
 class _Lesson:

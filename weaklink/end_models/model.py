@@ -98,6 +98,11 @@ class EndModel(ABC):
         """
         if isinstance(docs, str | Document):
             return self.predict([docs], rejected=rejected)[0]
+        if isinstance(docs, Mapping) or hasattr(docs, "columns") or not isinstance(docs, Iterable):
+            given = type(docs).__name__
+            raise ConfigError(
+                f"`predict` takes texts or Documents, such as a column, not a {given}."
+            )
         self._require_fitted()
         threshold = self.settings.threshold
         least = min(_LEAST_REPORTED, threshold) if rejected else threshold
@@ -182,6 +187,8 @@ def load_model(
         Another `threshold`, or for a linker another `variant`.
     """
     folder = Path(folder)
+    if not isinstance(vocabulary, Vocabulary | None):
+        raise ConfigError("`vocabulary` must be what `Vocabulary.load(paths, ...)` returns.")
     if not folder.is_dir():
         raise InputError(folder, "there is no such folder. `weaklink train` prints a model's.")
     record, parts = read_folder(folder, RECORD)

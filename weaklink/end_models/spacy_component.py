@@ -16,8 +16,8 @@ def make_component(nlp: Language, name: str, model: str, spans_key: str) -> Call
     """Load the model in the folder `model`.
 
     The component puts each mention in `doc.spans[spans_key]`, with the CUI as `kb_id_` and the
-    semantic type as `label_`, and each CUI's highest probability in `doc.cats`. The mentions
-    themselves, with their fragments and clinical context, are `doc._.weaklink`.
+    semantic type as `label_`. `doc.cats` has each CUI's highest probability, leaving out what is
+    denied or someone else's. The mentions themselves, with their context, are `doc._.weaklink`.
     """
     loaded = weaklink.load_model(model)
     Doc.set_extension("weaklink", default=None, force=True)
@@ -31,7 +31,8 @@ def make_component(nlp: Language, name: str, model: str, spans_key: str) -> Call
         )
         doc.spans[spans_key] = [span for span in spans if span is not None]
         for mention in mentions:
-            doc.cats[mention.cui] = max(mention.probability, doc.cats.get(mention.cui, 0))
+            if not mention.attributes.negated and mention.attributes.subject in (None, "patient"):
+                doc.cats[mention.cui] = max(mention.probability, doc.cats.get(mention.cui, 0))
         return doc
 
     return component

@@ -96,7 +96,8 @@ def open_predictor(project: Project, name: str) -> Predictor:
         return open_trained(project, name)
     raise ConfigError(
         f"there is no model `{name}`. Use label-model, majority-vote, union, lf:NAME, or a "
-        "trained end model: logreg, mlp, cnn, linker or a name under `end_models`."
+        "trained end model: logreg, mlp, cnn, linker or a name under `end_models`. "
+        "A model's folder from elsewhere loads in Python, with `weaklink.load_model`."
     )
 
 

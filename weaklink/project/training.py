@@ -11,8 +11,9 @@ from typing import Any
 from weaklink import end_models
 from weaklink.end_models.embeddings import Embeddings
 from weaklink.end_models.examples import Labeled
-from weaklink.end_models.model import EndModel, load_model
+from weaklink.end_models.model import RECORD, EndModel, load_model
 from weaklink.end_models.settings import Settings
+from weaklink.end_models.stored import read_record
 from weaklink.errors import ConfigError, InputError, WeaklinkError
 from weaklink.files.store import content_digest, digest
 from weaklink.label_model.combiner import Union
@@ -57,6 +58,8 @@ def train(name: str, project: ProjectLike = CONFIG_NAME, *, workers: int = 1) ->
         folder, checkpoints = project.model_folder(name), project.output / "checkpoints" / name
         if stored := _stored(project, folder, key, prediction_settings(settings)):
             logger.info("`%s` is up to date.", name)
+            if read_record(folder, RECORD)["settings"] != stored.settings.model_dump(mode="json"):
+                stored.save(folder)  # so that a copy has the new threshold or variant too
             return stored
         for other in set(checkpoints.glob("*")) - {checkpoints / key}:
             shutil.rmtree(other)
@@ -140,4 +143,12 @@ def _notes(project: Project, name: str, settings: Settings) -> list[str]:
 def _provenance(project: Project) -> dict[str, Any]:
     """Describe the run. A model travels, and a config may quote notes, so it goes as a hash."""
     described = provenance(project)
-    return described | {"config": digest(described["config"])}
+    chosen = project.config.vocabulary
+    options = chosen.model_dump(mode="json", exclude_defaults=True, exclude={"paths", "cuis"})
+    source = [path.name for path in chosen.paths]
+    source += [f"{name}={value!r}" for name, value in options.items()]
+    source += ["your `cuis`"] * bool(chosen.cuis)
+    return described | {
+        "config": digest(described["config"]),
+        "vocabulary_source": ", ".join(source),
+    }

@@ -152,7 +152,14 @@ class Linker(EndModel):
 
     def _import(self, saved: Saved) -> None:
         own, parts, folder, vocabulary = saved
-        self._vocabulary = _own_vocabulary(folder, own["vocabulary"], given=vocabulary)
+        if (found := _own_vocabulary(folder, own["vocabulary"], vocabulary)) is None:
+            source = self.record.get("vocabulary_source", "the same files and options")
+            raise InputError(
+                folder,
+                "this linker needs the vocabulary that it was trained with. Pass `Vocabulary.load` "
+                f"of {source}, or train it with `embed_vocabulary: true`.",
+            )
+        self._vocabulary = found
         self._reader = reader = Reader(
             self.settings,
             self._vocabulary,
@@ -169,15 +176,9 @@ class Linker(EndModel):
         reader.chooser.weights = parts["validator"]["weights"]
 
 
-def _own_vocabulary(folder: Path, key: str, *, given: Vocabulary | None) -> Vocabulary:
+def _own_vocabulary(folder: Path, key: str, given: Vocabulary | None) -> Vocabulary | None:
     """Return the vocabulary with this hash: given, embedded, or compiled on this machine."""
     if given is not None and given.digest == key:
         return given
-    for place in (index_folder(key, folder), index_folder(key)):
-        if place.is_dir():
-            return Vocabulary(place)
-    raise InputError(
-        folder,
-        "this linker needs the vocabulary that it was trained with. Pass `Vocabulary.load(...)` of "
-        "the files and options in its record's config, or train it with `embed_vocabulary: true`.",
-    )
+    places = index_folder(key, folder), index_folder(key)
+    return next((Vocabulary(place) for place in places if place.is_dir()), None)
