@@ -76,6 +76,14 @@ def test_one_label_is_enough_to_train(kind, shared_project):
     assert [mention.cui for mention in model.predict("Fever in patient 0.")] == ["C01"]
 
 
+@pytest.mark.parametrize("kind", ["logreg", "cnn"])
+def test_labels_that_are_all_strays_still_train(kind, shared_project):
+    labeled = [Labeled(doc, own * (doc.id == "n0")) for doc, own, _ in labeled_notes(20)]
+    model = weaklink.end_model(kind, epochs=1, names=False, held_out=0)
+    model.fit(labeled, weaklink.Project(shared_project).vocabulary)
+    assert model.predict("Fever in patient 7.") == []
+
+
 @pytest.mark.parametrize("kernel", [3, 4])
 def test_numpy_computes_what_keras_does(kernel):
     from weaklink.end_models.trainer import Trainer

@@ -26,10 +26,8 @@ def passed_over(
     for piece in pieces:
         terms = glossary.terms(Sentences.of_examples(piece))
         is_covered = (terms.hashes[:, SENSE] > 0) & (terms.hashes[:, SENSE] <= len(cuis))
-        rows = zip(
-            terms.owners[is_covered].tolist(), terms.hashes[is_covered].tolist(), strict=True
-        )
-        for sentence, hashes in rows:
+        columns = (column[is_covered].tolist() for column in (terms.owners, terms.hashes))
+        for sentence, hashes in zip(*columns, strict=True):
             cui, labels = cuis[hashes[SENSE] - 1], piece[sentence].labels
             sums[hashes[WORDING]] += max((a.probability for a in labels if a.cui == cui), default=0)
             uses[hashes[WORDING]] += 1

@@ -64,9 +64,7 @@ def sweep(
     if "output" in grid or not all(grid.values()):
         raise ConfigError("each setting of a sweep needs a value, and `output` cannot vary.")
     axes = {"model": list(models or project.config.end_models or ["label-model"]), **grid}
-    if any("*" in name for name in grid) and not any(
-        is_end_model(project, m) for m in axes["model"]
-    ):
+    if "*" in "".join(grid) and not any(is_end_model(project, name) for name in axes["model"]):
         raise ConfigError("a `*` in a setting stands for an end model, and the sweep has none.")
     chosen = _combinations(axes, trials, seed)
     for values in chosen:  # so that a slip shows now, and not hours later
