@@ -23,6 +23,7 @@ from weaklink import (
     LabelingFunction,
     Vote,
     read_note,
+    shown_id,
 )
 
 #: The semantic groups that i2b2's classes cover.
@@ -110,7 +111,7 @@ class CliNER(LabelingFunction):
             for number, (doc, table) in enumerate(zip(docs, tables, strict=True)):
                 file = folder / "out" / f"{number}.con"
                 if table and not file.exists():
-                    problem = f"CliNER wrote nothing for document {doc.id}"
+                    problem = f"CliNER wrote nothing for document {shown_id(doc.id)}"
                     raise LabelingError(f"{problem}. Check that it runs by hand with this model.")
                 votes.append(self._votes(doc, read_concepts(file, doc, table)) if table else [])
             return votes

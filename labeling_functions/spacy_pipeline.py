@@ -9,7 +9,16 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from weaklink import Attributes, Ballots, Document, LabelingError, LabelingFunction, Vote, tui_of
+from weaklink import (
+    Attributes,
+    Ballots,
+    Document,
+    LabelingError,
+    LabelingFunction,
+    Vote,
+    shown_id,
+    tui_of,
+)
 
 
 class SpacyPipeline(LabelingFunction):
@@ -71,7 +80,9 @@ class SpacyPipeline(LabelingFunction):
 
     def _votes(self, doc: Document, parsed: Any) -> Iterator[Vote]:
         if parsed.text != doc.text:
-            problem = f"the pipeline of LF `{self.name}` changed the text of document {doc.id}"
+            problem = (
+                f"the pipeline of LF `{self.name}` changed the text of document {shown_id(doc.id)}"
+            )
             raise LabelingError(f"{problem}, so its offsets are wrong. Remove its preprocessor.")
         if self.spans and self.spans not in parsed.spans:
             problem = f"the pipeline of LF `{self.name}` sets no spans called {self.spans!r}"

@@ -24,6 +24,7 @@ from .errors import LabelingError as LabelingError
 from .errors import NotFittedError as NotFittedError
 from .errors import WeaklinkError as WeaklinkError
 from .errors import WorkerError as WorkerError
+from .errors import shown_id as shown_id
 from .files.store import files_in as files_in
 from .files.store import map_array as map_array
 from .files.store import write_arrays as write_arrays

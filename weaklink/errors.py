@@ -5,6 +5,8 @@ A message names the place and the fix. It never quotes note text, which is patie
 
 from os import PathLike
 
+_LONGEST_ID = 80
+
 
 class WeaklinkError(Exception):
     """A problem that the command line reports in a line or two, without a traceback."""
@@ -40,3 +42,14 @@ class WorkerError(WeaklinkError):
 
 class NotFittedError(WeaklinkError):
     """A model that is needed has not been fitted, or was fitted on other inputs."""
+
+
+def shown_id(name: str) -> str:
+    """Return an id for a message, unless it may be a note's text, as when columns are shifted.
+
+    >>> shown_id("ward3/a"), shown_id("Has a fever")
+    ('ward3/a', '(11 characters that may be text, so not shown)')
+    """
+    if len(name) > _LONGEST_ID or " " in name or not name.isprintable():
+        return f"({len(name):,} characters that may be text, so not shown)"
+    return name

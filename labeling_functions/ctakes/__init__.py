@@ -13,7 +13,7 @@ from labeling_functions.ctakes.dictionary import Dictionary
 from labeling_functions.ctakes.local import Pipeline
 from labeling_functions.ctakes.parse import read_output
 from labeling_functions.extraction.output_files import OutputFiles
-from weaklink import Ballots, Document, LabelingError, LabelingFunction, Vote, open_bytes
+from weaklink import Ballots, Document, LabelingError, LabelingFunction, Vote, open_bytes, shown_id
 
 if TYPE_CHECKING:
     from labeling_functions.ctakes.service import Service
@@ -100,7 +100,7 @@ class CTakes(LabelingFunction):
             votes = self.label(doc)
             failures = failures + 1 if votes is None and not self.output else 0
             if failures == min(len(docs), _FAILURES_IN_A_ROW):
-                problem = f"cTAKES failed on every note that it was given, up to {doc.id}"
+                problem = f"cTAKES failed on every note that it was given, up to {shown_id(doc.id)}"
                 raise LabelingError(f"{problem}. Check its pipeline.")
             yield votes
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from labeling_functions.ctakes.install import class_path
-from weaklink import LabelingError
+from weaklink import LabelingError, shown_id
 
 logger = logging.getLogger(__name__)
 
@@ -46,14 +46,14 @@ class Pipeline:
             good, body = _ask(jvm, _LENGTH.pack(len(note := text.encode())) + note)
         except (EOFError, OSError):
             if timer.finished.wait(0.1):
-                problem = f"took over {self._timeout:g} seconds on document {doc_id}"
+                problem = f"took over {self._timeout:g} seconds on document {shown_id(doc_id)}"
                 raise LabelingError(f"cTAKES {problem}. Raise `timeout`.") from None
-            problem = f"crashed on document {doc_id}, with exit status {jvm.returncode}"
+            problem = f"crashed on document {shown_id(doc_id)}, with exit status {jvm.returncode}"
             raise LabelingError(f"cTAKES {problem}. It may need more `memory`.") from None
         finally:
             timer.cancel()
         if not good:
-            logger.warning("cTAKES failed on document %s with %s.", doc_id, body.decode())
+            logger.warning("cTAKES failed on document %s with %s.", shown_id(doc_id), body.decode())
         return body if good else None
 
     def _start(self) -> subprocess.Popen[bytes]:

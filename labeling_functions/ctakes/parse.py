@@ -6,7 +6,7 @@ from typing import Any
 from xml.parsers import expat
 
 from labeling_functions.extraction.offsets import Quoted, Source, aligned, located
-from weaklink import Attributes, Document, InputError, Vote
+from weaklink import Attributes, Document, InputError, Vote, shown_id
 
 _XMI_ID = "http://www.omg.org/XMI id"
 _SOFAS = ("http:///uima/cas.ecore Sofa", "uima.cas.Sofa")
@@ -97,7 +97,9 @@ def _from_json(reply: dict[str, Any], doc: Document, source: Source) -> list[Vot
     if "xml" in reply:
         return _Cas(reply["xml"]).votes(doc, source)
     if "Status" in reply:
-        problem = f"cTAKES reported a failure on document {doc.id}. See the service's log."
+        problem = (
+            f"cTAKES reported a failure on document {shown_id(doc.id)}. See the service's log."
+        )
         raise InputError(source, problem)
     quotes = [quote for mentions in reply.values() for m in mentions for quote in _quotes(m)]
     return located(quotes, doc, source)

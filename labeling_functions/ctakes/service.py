@@ -6,7 +6,7 @@ import weakref
 
 import httpx
 
-from weaklink import ConfigError, LabelingError
+from weaklink import ConfigError, LabelingError, shown_id
 
 _TRY_AGAIN = (429, 502, 503, 504)
 _FIRST_PAUSE = 0.5  # seconds, doubled after each failure
@@ -47,8 +47,8 @@ class Service:
             except httpx.HTTPError as error:
                 problem = f"did not answer ({type(error).__name__})"
         raise LabelingError(
-            f"the cTAKES service at {self.name} {problem} on document {doc_id}. Check that it is "
-            "running, and that `url` ends in /service/analyze or /service/process."
+            f"the cTAKES service at {self.name} {problem} on document {shown_id(doc_id)}. "
+            "Check that it is running, and that `url` ends in /service/analyze or /service/process."
         )
 
     def _body(self, reply: httpx.Response) -> bytes:

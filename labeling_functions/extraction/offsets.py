@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weaklink import Document, InputError, Vote, cuts_a_word
+from weaklink import Document, InputError, Vote, cuts_a_word, shown_id
 
 #: Where output came from, for messages: a file, a URL or a program's name.
 Source = str | PathLike[str]
@@ -31,7 +31,9 @@ class Quoted(NamedTuple):
 def other_text(source: Source, doc: Document) -> InputError:
     """Return the error for output that does not fit the document that it is filed under."""
     fix = "Run the extractor again on the text that is in the corpus."
-    return InputError(source, f"this is output for a different text than document {doc.id}. {fix}")
+    return InputError(
+        source, f"this is output for a different text than document {shown_id(doc.id)}. {fix}"
+    )
 
 
 def aligned(

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
-from weaklink import InputError, files_in
+from weaklink import InputError, files_in, shown_id
 
 
 class OutputFiles:
@@ -31,7 +31,9 @@ class OutputFiles:
         folder, _, name = doc_id.rpartition("/")
         found = self._by_id.get(doc_id) or (self._by_id if folder else self._by_name).get(name)
         if found and len(found) > 1:
-            problem = f"both this and {found[1]} are named after document {doc_id}. Remove one."
+            problem = (
+                f"both this and {found[1]} are named after document {shown_id(doc_id)}. Remove one."
+            )
             raise InputError(found[0], problem)
         return found[0] if found else None
 

@@ -112,3 +112,9 @@ def test_an_lf_that_never_fires_is_flagged(clinic, caplog):
     clinic.write("lfs/mine.py", TOP + "@labeling_function\ndef mine(doc): pass")
     assert "`mine` never fires on this corpus." in weaklink.report(clinic).findings
     assert "LF `mine` never fires" in caplog.text
+
+
+def test_an_id_that_may_be_text_is_not_shown(clinic):
+    clinic.write("notes/Quincy has gout.txt", "Zebra.")
+    code = "@labeling_function\ndef mine(doc):\n  yield from doc.find('Zebra')\n"
+    assert "may be text, so not shown" in failure(clinic, code)

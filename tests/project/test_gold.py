@@ -18,7 +18,7 @@ def placed(clinic, gold):
 def test_gold_for_another_text_is_refused_under_any_id(clinic):
     clinic.write("notes/ward/7.txt", "No fever.")
     gold = clinic.write("gold.pubtator", "7|t|A fever.\n7\t2\t7\tfever\tSign\tC02\n")
-    with pytest.raises(InputError, match="'ward/7' is not the note's"):
+    with pytest.raises(InputError, match="ward/7 is not the note's"):
         placed(clinic, gold)
 
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from weaklink.errors import ConfigError
+from weaklink.errors import ConfigError, shown_id
 from weaklink.project.config import CONFIG_NAME
 from weaklink.project.fitting import fit_label_model
 from weaklink.project.project import Project, ProjectLike
@@ -45,4 +45,6 @@ def _gold_document(project: Project, doc_id: str | None) -> Document:
         if doc.id == doc_id:
             return doc
     example = next(iter(project.corpus.entries))
-    raise ConfigError(f"there is no document {doc_id!r}. The corpus's ids look like {example!r}.")
+    raise ConfigError(
+        f"there is no document {doc_id!r}. The corpus's ids look like {shown_id(example)}."
+    )

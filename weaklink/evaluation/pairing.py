@@ -4,9 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from weaklink.corpus.formats.records import shown_id
 from weaklink.corpus.offsets import cuts_a_word
-from weaklink.errors import ConfigError
+from weaklink.errors import ConfigError, shown_id
 from weaklink.plurals import counted
 from weaklink.text.claims import Mention
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from weaklink.corpus import Annotations, CorpusOptions, read_annotations
 from weaklink.corpus.detection import Paths, as_paths
-from weaklink.corpus.formats.records import shown_id
-from weaklink.errors import ConfigError, InputError
+from weaklink.errors import ConfigError, InputError, shown_id
 from weaklink.evaluation import semantic_types
 from weaklink.evaluation.pairing import offset_warnings, pair_ids
 from weaklink.evaluation.protocols import PROTOCOLS, Protocol

@@ -10,7 +10,7 @@ from numbers import Integral, Real
 from operator import itemgetter
 from types import GeneratorType
 
-from weaklink.errors import LabelingError, WeaklinkError
+from weaklink.errors import LabelingError, WeaklinkError, shown_id
 from weaklink.labeling.candidate import Candidate
 from weaklink.labeling.decorators import NotAVerdictError
 from weaklink.labeling.function import Judge, LabelingFunction
@@ -81,12 +81,12 @@ class Caster:
     def _failure(self, error: BaseException, doc: Document) -> LabelingError:
         place, who = place_of(error, definition_of(self.lf)), f"LF `{self.lf.name}`"
         if isinstance(error, TimeIsUp):
-            problem = f"was stopped after {self.limit:g} seconds on document {doc.id}"
+            problem = f"was stopped after {self.limit:g} seconds on document {shown_id(doc.id)}"
             return LabelingError(f"{place}: {who} {problem}. Mend it, or raise `time_limit`.")
         if isinstance(error, NotAVerdictError):
             return LabelingError(f"{place}: {who} is a judge: return True, False or None.")
         return LabelingError(
-            f"{place}: {who} failed on document {doc.id} with {describe_error(error)}. "
+            f"{place}: {who} failed on document {shown_id(doc.id)} with {describe_error(error)}. "
             "Mend it, or call it on that document in Python to see the whole error."
         )
 
@@ -114,7 +114,7 @@ class Caster:
             if isinstance(self.lf, Judge) or not place:
                 place = definition_of(self.lf) or place or type(self.lf).__module__
             raise LabelingError(
-                f"{place}: on document {doc.id}, LF `{self.lf.name}` {error}."
+                f"{place}: on document {shown_id(doc.id)}, LF `{self.lf.name}` {error}."
             ) from None
         return _surest_of_each(kept)
 

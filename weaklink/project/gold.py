@@ -11,9 +11,9 @@ from typing import Any
 from weaklink import evaluation
 from weaklink.corpus import CorpusOptions, read_annotations
 from weaklink.corpus.detection import Paths, as_paths, find_sources, main_format
-from weaklink.corpus.formats.records import Record, one_line, shown_id
+from weaklink.corpus.formats.records import Record, one_line
 from weaklink.corpus.offsets import OffsetCheck
-from weaklink.errors import ConfigError, InputError
+from weaklink.errors import ConfigError, InputError, shown_id
 from weaklink.evaluation import Scores
 from weaklink.evaluation.pairing import pair_ids
 from weaklink.files.tables import read_rows

@@ -25,6 +25,7 @@ from weaklink.project.fit import Fit
 from weaklink.project.models import Predictor, open_predictor, stored_records
 from weaklink.project.project import Project, ProjectLike
 from weaklink.project.shipping import open_workers
+from weaklink.project.trained import is_end_model
 from weaklink.text.claims import Mention
 from weaklink.text.document import Document
 
@@ -109,8 +110,9 @@ def _predict_batch(
 ) -> list[Sequence[Mention]]:
     docs = [replace(doc) for doc in docs]  # the caller's own would keep their tokens for good
     found = _predictor(project, model).predict(docs, rejected=rejected)
-    described = map(partial(describe, vocabulary=project.vocabulary), docs, found)
-    return [_shaped(project, mentions, level, rejected) for mentions in described]
+    if not is_end_model(project, model):  # which describes its own
+        found = [*map(partial(describe, vocabulary=project.vocabulary), docs, found)]
+    return [_shaped(project, mentions, level, rejected) for mentions in found]
 
 
 def _shaped(

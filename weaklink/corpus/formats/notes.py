@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from weaklink.corpus.detection import Source
-from weaklink.corpus.formats.records import shown_id
-from weaklink.errors import InputError
+from weaklink.errors import InputError, shown_id
 from weaklink.files.store import (
     atomic_folder,
     content_digest,

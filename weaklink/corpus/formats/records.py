@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from weaklink.errors import InputError
+from weaklink.errors import InputError, shown_id
 from weaklink.text.claims import CUI_LESS, Attributes, Fragments, Mention, bare_cui
 from weaklink.text.document import Document
 
@@ -25,7 +25,6 @@ _FLAGS = {
     **dict.fromkeys(("false", "no", "n", "f", "0"), False),
     **dict.fromkeys(("", "null", "na", "n/a", "nan", "none"), None),
 }
-_LONGEST_ID = 80
 _BREAKS = dict.fromkeys(map(ord, "\t\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029"), " ")
 
 
@@ -99,17 +98,6 @@ def words_at(text: str, spans: Fragments) -> str:
 def one_line(text: str) -> str:
     """Put a space for each tab and line break, so that offsets still hold."""
     return text.translate(_BREAKS)
-
-
-def shown_id(name: str) -> str:
-    """Return an id for a message, unless it may be a note's text, as when columns are shifted.
-
-    >>> shown_id("ward3/a"), shown_id("Has a fever")
-    ("'ward3/a'", '(11 characters that may be text, so not shown)')
-    """
-    if len(name) > _LONGEST_ID or len(name.split()) > 1:
-        return f"({len(name):,} characters that may be text, so not shown)"
-    return repr(name)
 
 
 def field(path: Path, value: str, separators: str = "") -> str:
