@@ -24,6 +24,7 @@ end_models:
     names: false
     batch_size: 1024
     epochs: 50  # such batches make only five steps of an epoch here
+    patience: 50
     learning_rate: 0.001
     embedding_rate: 0.05
     layers: [2048, 1024]
@@ -35,6 +36,7 @@ end_models:
     names: false
     batch_size: 1024
     epochs: 50  # such batches make only five steps of an epoch here
+    patience: 50
     learning_rate: 0.001
     embedding_rate: 0.05
     embedding: 256
