@@ -35,20 +35,21 @@ class Link(NamedTuple):
         return self._replace(probability=odds / (odds + 1 - self.probability))
 
 
+def rank(first: int, stop: int, probability: float, threshold: float) -> tuple[float, ...]:
+    """Put accepted spans first, and of those the one that gets the most tokens right on average."""
+    return probability < threshold, probability * (first - stop), first, stop
+
+
 def without_overlaps(links: Iterable[Link], threshold: float) -> list[Link]:
-    """Keep, of links that overlap, the accepted one that gets the most tokens right on average.
+    """Keep, of links that overlap, the first by `rank`, in the text's order.
 
     >>> links = [Link(0, 2, "a", 0.4), Link(1, 2, "b", 0.6), Link(1, 9, "c", 0.2)]
     >>> [link.cui for link in without_overlaps(links, 0.3)]
     ['a']
     """
-
-    def rank(link: Link) -> tuple[bool, float, Link]:
-        return link.probability < threshold, link.probability * (link.first - link.stop), link
-
     taken: set[int] = set()
     kept = []
-    for link in sorted(links, key=rank):
+    for link in sorted(links, key=lambda link: rank(*link[:2], link.probability, threshold)):
         if taken.isdisjoint(tokens := range(link.first, link.stop)):
             taken.update(tokens)
             kept.append(link)

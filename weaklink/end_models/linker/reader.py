@@ -13,6 +13,7 @@ from weaklink.end_models.linker.discourse import (
     FAINT,
     Link,
     conjuncts,
+    rank,
     reconsidered,
     with_short_forms,
     without_overlaps,
@@ -20,7 +21,7 @@ from weaklink.end_models.linker.discourse import (
 from weaklink.end_models.linker.name_forms import NameForms
 from weaklink.end_models.linker.pretrained import Pretrained
 from weaklink.end_models.linker.rates import Rates
-from weaklink.end_models.linker.strings import Memory, StringMatcher
+from weaklink.end_models.linker.strings import Memory, StringMatcher, Strings
 from weaklink.end_models.linker.tagger import Tagger
 from weaklink.end_models.settings import LinkerSettings
 from weaklink.text.claims import Fragments
@@ -118,33 +119,45 @@ class Reader:
             origin += len(views)
 
     def _links(self, doc: Document, proposals: list[_Proposal], least: float) -> Iterator[Link]:
-        """Give each span its best concept. A wording with one evident sense needs no matcher."""
-        variant, doubtful = self.settings.variant, []
+        """Give each span its best concept, unless it is sure to lose to one that it overlaps.
+
+        A wording with one evident sense needs no matcher.
+        """
+        variant, threshold = self.settings.variant, self.settings.threshold
         preceding: dict[str, set[str]] = {span.wording: set() for span in proposals}
         for span in proposals:
             if span.first and span.probability >= FAINT:
                 preceding[span.wording].add(doc.words[span.first - 1])
-        matched = {wording: self.strings.after(own, wording) for wording, own in preceding.items()}
-        for span in proposals:
-            strings = matched[span.wording]
+        doubtful: list[tuple[_Proposal, Strings]] = []
+        settled, contested = set[int](), set[int]()
+        for span in sorted(proposals, key=lambda span: rank(*span[:3], threshold)):
+            if not settled.isdisjoint(tokens := range(span.first, span.stop)):
+                continue
+            strings = self.strings.after(preceding[span.wording], span.wording)
             if variant in ("validated", "STR") and (cui := strings.evident):
-                yield self._link(span, cui)
+                yield (link := self._link(span, cui))
+                if link.probability == span.probability and contested.isdisjoint(tokens):
+                    settled.update(tokens)
             else:
-                doubtful.append(span)
-        if not doubtful:
-            return
-        wordings = [span.wording for span in doubtful]
-        vectors = self.matcher.vectors(self.spans(wordings, [s.states.mean(0) for s in doubtful]))
-        options = self.chooser.options([matched[wording] for wording in wordings], vectors, variant)
-        for span, own in zip(doubtful, options, strict=True):
-            if (link := self._link(span, *self.chooser.choose(own, variant))).probability >= least:
-                yield link
+                doubtful.append((span, strings))
+            contested.update(tokens)
+        if doubtful:
+            yield from (link for link in self._chosen(doubtful) if link.probability >= least)
+
+    def _chosen(self, doubtful: Sequence[tuple[_Proposal, Strings]]) -> Iterator[Link]:
+        """Link spans by both matchers."""
+        (spans, strings), variant = zip(*doubtful, strict=True), self.settings.variant
+        described = self.spans([span.wording for span in spans], [s.states.mean(0) for s in spans])
+        options = self.chooser.options(strings, self.matcher.vectors(described), variant)
+        for span, own in zip(spans, options, strict=True):
+            yield self._link(span, *self.chooser.choose(own, variant))
 
     def _link(self, span: _Proposal, cui: str, fit: float = 1.0) -> Link:
         """Doubt a new wording if the labels mostly pass over one of its concept's types."""
-        kinds = () if span.is_counted else self._vocabulary.types(cui)
-        liking = min([1.0, *(self.liking.get(kind, 1.0) for kind in kinds)])
-        return Link(span.first, span.stop, cui, span.probability * fit * liking)
+        probability = span.probability * fit
+        if not span.is_counted:
+            probability *= min([1, *(self.liking.get(t, 1) for t in self._vocabulary.types(cui))])
+        return Link(span.first, span.stop, cui, probability)
 
     def _other_members(self, doc: Document, link: Link, taken: Collection[int]) -> Found:
         """Return the mentions that share words with this one, where their wording is known."""

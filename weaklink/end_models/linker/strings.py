@@ -98,6 +98,7 @@ class StringMatcher:
         self.memory, self._cuis = memory, cuis
         self.known = lru_cache(_REMEMBERED)(self._known)
         self.match = lru_cache(_REMEMBERED)(self._match)
+        self._topic_of = lru_cache(_REMEMBERED)(self._senses_of_topic)
 
     def _known(self, wording: str) -> Strings:
         """Return the concepts that have a form of this wording as a name or in a label."""
@@ -106,7 +107,7 @@ class StringMatcher:
 
     def _chosen(self, key: int) -> dict[str, int]:
         keys, concepts, counts = self.memory
-        rows = range(*keys.searchsorted([key, key + 1]))
+        rows = range(keys.searchsorted(key), keys.searchsorted(key + 1))
         return {self._cuis[concepts[row]]: int(counts[row]) for row in rows}
 
     def after(self, preceding: Collection[str], wording: str) -> Strings:
@@ -116,8 +117,8 @@ class StringMatcher:
         dyskinesia". The labels' choices after the most telling word stand in for all of them.
         """
         strings, most = self.match(wording), _TELLING
-        topic = _topic(wording, self.known(wording).similar)
-        total = sum((usual := self._chosen(_key(topic))).values())
+        topic, usual = self._topic_of(wording)
+        total = sum(usual.values())
         for word in sorted(preceding) if len(usual) > 1 else ():
             chosen = self._chosen(_key(topic, word)) if len(word) > _FUNCTION_WORD else {}
             uses = sum(chosen.values())
@@ -127,6 +128,10 @@ class StringMatcher:
             if evidence > most:
                 strings, most = strings._replace(chosen=chosen), evidence
         return strings
+
+    def _senses_of_topic(self, wording: str) -> tuple[str, dict[str, int]]:
+        topic = _topic(wording, self.known(wording).similar)
+        return topic, self._chosen(_key(topic))
 
     def _match(self, wording: str) -> Strings:
         known = self.known(wording)
