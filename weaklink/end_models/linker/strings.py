@@ -22,7 +22,7 @@ _REMEMBERED = 100_000
 _MOST_COUNTS = 2_000_000
 _NEARLY_ALWAYS = 0.75
 _TELLING = 1.0  # a log-likelihood ratio
-_FUNCTION_WORD = 4  # letters; a neighbour that is no longer tells nothing
+_FUNCTION_WORD = 4  # letters at most; such a neighbour tells nothing
 
 
 class Memory(NamedTuple):
