@@ -42,4 +42,5 @@ def sample_votes(batches: Iterable[Votes], always: Collection[str]) -> tuple[Vot
 
 
 def _only(table: pa.Table, doc_ids: list[str]) -> pa.Table:
-    return table.filter(pc.is_in(table["doc_id"], pa.array(doc_ids, pa.string())))
+    is_drawn = pc.is_in(table["doc_id"], pa.array(doc_ids, pa.string()))
+    return table if pc.all(is_drawn).as_py() else table.filter(is_drawn)  # which would copy it

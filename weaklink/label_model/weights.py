@@ -91,9 +91,10 @@ def _snorkel_weights(
     fitted = np.log(learned[..., 1] / learned[..., 0])
 
     support, checked = np.zeros(fitted.shape), (matrix >= 0).sum(axis=1) >= MINIMUM_SOURCES
+    _, wording_of = np.unique(wording, return_inverse=True)
     for source, side in np.ndindex(fitted.shape):
         if (cast := matrix[:, source] == side).any():
             # Snorkel's ratio is that of the usual vote, and a weight that of a sure one.
             fitted[source, side] /= max(np.abs(votes[cast, source]).mean(), 0.25)
-            support[source, side] = len(np.unique(wording[cast & checked]))
+            support[source, side] = np.count_nonzero(np.bincount(wording_of[cast & checked]))
     return fitted, support
