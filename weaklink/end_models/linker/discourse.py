@@ -49,7 +49,7 @@ def without_overlaps(links: Iterable[Link], threshold: float) -> list[Link]:
     """
     taken: set[int] = set()
     kept = []
-    for link in sorted(links, key=lambda link: rank(*link[:2], link.probability, threshold)):
+    for link in sorted(links, key=lambda x: rank(x.first, x.stop, x.probability, threshold)):
         if taken.isdisjoint(tokens := range(link.first, link.stop)):
             taken.update(tokens)
             kept.append(link)

@@ -130,7 +130,9 @@ class Reader:
                 preceding[span.wording].add(doc.words[span.first - 1])
         doubtful: list[tuple[_Proposal, Strings]] = []
         settled, contested = set[int](), set[int]()
-        for span in sorted(proposals, key=lambda span: rank(*span[:3], threshold)):
+        for span in sorted(
+            proposals, key=lambda x: rank(x.first, x.stop, x.probability, threshold)
+        ):
             if not settled.isdisjoint(tokens := range(span.first, span.stop)):
                 continue
             strings = self.strings.after(preceding[span.wording], span.wording)
