@@ -23,8 +23,6 @@ end_models:
     phrases: false
     names: false
     batch_size: 1024
-    epochs: 50  # such batches make only five steps of an epoch here
-    patience: 50
     learning_rate: 0.001
     embedding_rate: 0.05
     layers: [2048, 1024]
@@ -35,8 +33,6 @@ end_models:
     phrases: false
     names: false
     batch_size: 1024
-    epochs: 50  # such batches make only five steps of an epoch here
-    patience: 50
     learning_rate: 0.001
     embedding_rate: 0.05
     embedding: 256

@@ -138,6 +138,6 @@ def test_a_file_that_has_no_encoding_setting_is_not_sent_to_one(clinic, given):
 
 def test_ids_that_may_be_text_are_not_quoted(clinic):
     gold = clinic.write("gold.csv", HEADER + "Smith has HIV,16,21,C02")
-    with pytest.raises(InputError, match=r"not shown.*'note-0'") as caught:
+    with pytest.raises(InputError, match=r"not shown.* note-0") as caught:
         weaklink.evaluate(gold, [FEVER])
     assert "Smith" not in str(caught.value)
