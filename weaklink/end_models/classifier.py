@@ -28,7 +28,6 @@ _MADE_UP_A_CONCEPT = 25
 _LEAST_AN_EPOCH = 5_000  # sentences; a small corpus is repeated
 _SCORED_AT_ONCE = 512
 _HIDDEN_WORDINGS = 0.2
-_MOST_PIECES = 100  # to judge the wordings by: about 15 million words
 _UNCOVERED = 10_000  # other concepts, whose names must predict nothing
 
 
@@ -73,8 +72,8 @@ class SentenceClassifier(EndModel):
         names = names_of(vocabulary, self.cuis if settings.names else ())
         uncovered = names_of(vocabulary, others)
         known = [*(pair for pair, _ in data.wordings.most_common()), *names, *uncovered]
-        texts, pieces = [text for text, _ in (*wordings, *names)], data.pieces(_MOST_PIECES)
-        junk = passed_over(texts, self._glossary_of(known), self.cuis, pieces)
+        texts = [text for text, _ in (*wordings, *names)]
+        junk = passed_over(texts, self._glossary_of(known), self.cuis, data.sample())
         wordings = {pair: n for pair, n in wordings.items() if pair[0] not in junk}
         names, known = ([pair for pair in own if pair[0] not in junk] for own in (names, known))
         self._glossary = self._glossary_of(known if settings.phrases else [])

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ LIKELY = 0.4
 
 _PIECE_CHARACTERS = 1_000_000
 _PIECES_AN_EPOCH = 12
+_PIECES_A_SAMPLE = 100  # about 15 million words
 _MOST_HELD_OUT = 500_000  # characters
 _LONGEST_SENTENCE = 1_000  # characters; a note without full stops is cut at a space
 _MOST_WORDINGS = 500_000
@@ -171,9 +173,13 @@ class TrainingSet:
             for text, labels, gold in zip(*columns, strict=True)
         ]
 
-    def pieces(self, most: int | None = None) -> Iterator[list[Example]]:
-        """Yield the sentences to learn from a piece at a time: all, or a sample of the pieces."""
-        return map(self._read, self._order()[:most].tolist())
+    def pieces(self) -> Iterator[list[Example]]:
+        """Yield all the sentences to learn from, a piece at a time."""
+        return map(self._read, self._order().tolist())
+
+    def sample(self) -> Iterator[list[Example]]:
+        """Yield the pieces or, of a large corpus, enough of them to count its wordings in."""
+        return islice(self.pieces(), _PIECES_A_SAMPLE)
 
     def epoch(self, number: int) -> list[Example]:
         """Return all the sentences or, of a large corpus, another part of them in each epoch."""

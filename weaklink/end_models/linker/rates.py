@@ -17,7 +17,6 @@ from weaklink.matching.phrases import PhraseIndex
 from weaklink.text.forms import is_symbol
 from weaklink.vocabulary.vocabulary import Vocabulary
 
-_MOST_PIECES = 100  # about 15 million words
 _SHORT = 4  # characters
 _PRIOR_USES = 0.5  # how many uses of a wording its class counts for
 _PRIOR_NAMES = 2.0  # how many names that fare as expected a semantic type starts with
@@ -90,7 +89,7 @@ class Rates:
         wordings = Sentences.of_texts(list({text.lower(): None for text, _ in data.wordings}))
         index = PhraseIndex.build(wordings.forms, wordings.bounds).arrays
         finder = cls(names, index)
-        tallies = [finder._tally(piece, unlabeled_weight) for piece in data.pieces(_MOST_PIECES)]
+        tallies = [finder._tally(piece, unlabeled_weight) for piece in data.sample()]
         tally = _Tally.joined(tallies)
         priors = tally.priors()
         rates = (tally.sums + _PRIOR_USES * priors[tally.classes]) / (tally.uses + _PRIOR_USES)
